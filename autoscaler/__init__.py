@@ -1,0 +1,1 @@
+"""The default subjects: a Cluster Autoscaler (`cluster`) and a Vertical Pod Autoscaler (`vertical`)."""

@@ -1,0 +1,1 @@
+"""A pytest conformance harness for Kubernetes autoscalers."""

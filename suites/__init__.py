@@ -1,0 +1,1 @@
+"""Conformance cases, a folder per behaviour."""
