@@ -1,0 +1,220 @@
+"""A local copy of one resource, kept current by list and watch through outages and expired versions."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Generic, TypeVar, overload
+
+import msgspec
+
+from . import log
+from .client import ApiError, Client, Status
+from .objects import Metadata, Object
+
+T = TypeVar("T")
+W = TypeVar("W", bound=Object)
+
+_PAGE_SIZE = 1000
+_WATCH_SECONDS = 300
+_FIRST_RETRY, _LONGEST_RETRY, _ABSENT_RETRY = 0.05, 2.0, 30.0
+
+
+class _PageMetadata(msgspec.Struct, rename="camel"):
+    resource_version: str = ""
+    next: str = msgspec.field(name="continue", default="")
+
+
+class _Page(msgspec.Struct):
+    metadata: _PageMetadata
+    items: list[msgspec.Raw] | None = None
+
+
+class _Event(msgspec.Struct):
+    type: str
+    object: msgspec.Raw
+
+
+_decode_page = msgspec.json.Decoder(_Page).decode
+_decode_event = msgspec.json.Decoder(_Event).decode
+
+
+class Informer(Generic[T]):
+    """Holds the objects at `path`, decoded as `wire` and then passed through `convert` if there is one.
+
+    `on_change(old, new)` runs on the informer's thread; `old` is None for an addition and `new` for a removal.
+    An `optional` resource that is not served or not allowed reads as empty.
+    """
+
+    @overload
+    def __init__(
+        self: "Informer[W]",
+        client: Client,
+        path: str,
+        wire: type[W],
+        *,
+        query: Mapping[str, str] | None = None,
+        on_change: Callable[[W | None, W | None], None] | None = None,
+        optional: bool = False,
+    ) -> None: ...
+    @overload
+    def __init__(
+        self,
+        client: Client,
+        path: str,
+        wire: type[W],
+        convert: Callable[[W], T],
+        *,
+        query: Mapping[str, str] | None = None,
+        on_change: Callable[[T | None, T | None], None] | None = None,
+        optional: bool = False,
+    ) -> None: ...
+    def __init__(
+        self,
+        client: Client,
+        path: str,
+        wire: type[W],
+        convert: Callable[[W], Any] = lambda decoded: decoded,
+        *,
+        query: Mapping[str, str] | None = None,
+        on_change: Callable[[Any, Any], None] | None = None,
+        optional: bool = False,
+    ) -> None:
+        self.path = path
+        self.synced = threading.Event()
+        """Set once the first list is in."""
+        self.connected = False
+        """False while the copy may be falling behind because the API server cannot be reached."""
+        self.revision = 0
+        """Grows with every change, so that derived data can be cached."""
+        self._client, self._query, self._optional = client, dict(query or {}), optional
+        self._decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(wire)
+        self._convert: Callable[[Any], T] = convert
+        self._on_change = on_change
+        self._lock = threading.Lock()
+        self._objects: dict[str, T] = {}
+        self._position = 0
+        self._written_ahead: dict[str, int] = {}
+
+    def start(self) -> "Informer[T]":
+        threading.Thread(target=self._run, name=self.path, daemon=True).start()
+        return self
+
+    def items(self) -> list[T]:
+        with self._lock:
+            return list(self._objects.values())
+
+    def get(self, key: str) -> T | None:
+        """By `namespace/name`, or by name for a cluster-wide resource."""
+        return self._objects.get(key)
+
+    def record(self, response: bytes) -> None:
+        """Take in the answer to one of our own writes, so that no later read is older than that write."""
+        metadata, value = self._decode(response)
+        version = int(metadata.resource_version)
+        with self._lock:
+            if value is not None and version > max(self._position, self._written_ahead.get(metadata.key, 0)):
+                self._written_ahead[metadata.key] = version
+                self._objects[metadata.key] = value
+                self.revision += 1
+
+    def _run(self) -> None:
+        delay, listed = _FIRST_RETRY, False
+        while True:
+            try:
+                if not listed:
+                    self._replace(*self._list())
+                    listed, delay = True, _FIRST_RETRY
+                self._watch()
+                time.sleep(_FIRST_RETRY)
+                continue
+            except ApiError as error:
+                if self._optional and error.status in (403, 404):
+                    log.info(f"Treating {self.path} as empty: {error}", v=2)
+                    self._replace({}, self._position)
+                    delay = _ABSENT_RETRY
+                elif error.status != 410:
+                    self.connected = False
+                    log.warning(f"Failed to list or watch {self.path}: {error}")
+            except Exception:  # noqa: BLE001 - a dead informer would leave the controller acting on a frozen copy
+                self.connected = False
+                log.exception(f"Failed to follow {self.path}")
+            listed = False
+            time.sleep(delay)
+            delay = min(delay * 2, _LONGEST_RETRY)
+
+    def _pages(self) -> Iterator[_Page]:
+        query = {**self._query, "limit": str(_PAGE_SIZE)}
+        while True:
+            page = _decode_page(self._client.get(self.path, query))
+            yield page
+            if not page.metadata.next:
+                return
+            query["continue"] = page.metadata.next
+
+    def _list(self) -> tuple[dict[str, T], int]:
+        objects, version = {}, 0
+        for page in self._pages():
+            version = int(page.metadata.resource_version)
+            for item in page.items or ():
+                metadata, value = self._decode(item)
+                if value is not None:
+                    objects[metadata.key] = value
+        return objects, version
+
+    def _replace(self, objects: dict[str, T], version: int) -> None:
+        with self._lock:
+            previous = self._objects
+            self._written_ahead = {key: ahead for key, ahead in self._written_ahead.items() if ahead > version}
+            objects.update({key: previous[key] for key in self._written_ahead})
+            self._objects, self._position = dict(objects), version
+            self.revision += 1
+        if self._on_change:
+            for key in previous | objects:
+                if previous.get(key) != objects.get(key):
+                    self._on_change(previous.get(key), objects.get(key))
+        self.connected = True
+        self.synced.set()
+
+    def _watch(self) -> None:
+        query = {
+            **self._query,
+            "watch": "true",
+            "allowWatchBookmarks": "true",
+            "resourceVersion": str(self._position),
+            "timeoutSeconds": str(_WATCH_SECONDS),
+        }
+        for line in self._client.stream(self.path, query, timeout=_WATCH_SECONDS + 30):
+            event = _decode_event(line)
+            if event.type == "ERROR":
+                status = msgspec.json.decode(event.object, type=Status)
+                raise ApiError(status.code, status.message)
+            if event.type == "BOOKMARK":
+                self._position = int(msgspec.json.decode(event.object, type=Object).metadata.resource_version)
+                continue
+            metadata, value = self._decode(event.object)
+            self._apply(metadata.key, int(metadata.resource_version), None if event.type == "DELETED" else value)
+
+    def _apply(self, key: str, version: int, value: T | None) -> None:
+        with self._lock:
+            self._position = version
+            if version < self._written_ahead.get(key, 0):
+                return
+            self._written_ahead.pop(key, None)
+            previous = self._objects.get(key)
+            if value is None:
+                self._objects.pop(key, None)
+            else:
+                self._objects[key] = value
+            self.revision += 1
+        if self._on_change:
+            self._on_change(previous, value)
+
+    def _decode(self, raw: bytes | msgspec.Raw) -> tuple[Metadata, T | None]:
+        try:
+            decoded = self._decoder.decode(raw)
+            return decoded.metadata, self._convert(decoded)
+        except ValueError as error:
+            # One odd object must not hide all the others.
+            metadata = msgspec.json.decode(raw, type=Object).metadata
+            log.error(f"Ignoring {metadata.key} of {self.path}: {error}")
+            return metadata, None

@@ -1,0 +1,49 @@
+"""Log lines in klog's shape, on standard error: `W0101 07:00:00.000000 pid file:line] text`."""
+
+import os
+import sys
+import time
+from typing import NoReturn
+
+_verbosity = 0
+
+
+def set_verbosity(level: int) -> None:
+    global _verbosity
+    _verbosity = level
+
+
+def info(text: str, *, v: int = 0) -> None:
+    """Written when `--v` is at least `v`."""
+    if v <= _verbosity:
+        _write("I", text)
+
+
+def warning(text: str) -> None:
+    _write("W", text)
+
+
+def error(text: str) -> None:
+    _write("E", text)
+
+
+def exception(text: str) -> None:
+    """An error with the traceback being handled: for faults in this program, not in its surroundings."""
+    import traceback
+
+    _write("E", f"{text}\n{traceback.format_exc().rstrip()}")
+
+
+def fatal(text: str) -> NoReturn:
+    """End the process at once, from any thread, with klog's exit status."""
+    _write("F", text)
+    os._exit(255)
+
+
+def _write(severity: str, text: str) -> None:
+    caller = sys._getframe(2)
+    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
+    moment = f"{time.strftime('%m%d %H:%M:%S', time.localtime(seconds))}.{nanoseconds // 1000:06d}"
+    place = f"{caller.f_code.co_filename.rpartition('/')[2]}:{caller.f_lineno}"
+    sys.stderr.write(f"{severity}{moment} {os.getpid():7d} {place}] {text}\n")
+    sys.stderr.flush()
