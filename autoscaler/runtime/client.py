@@ -41,13 +41,16 @@ class RateLimiter:
         self._tokens, self._counted_at = float(burst), time.monotonic()
         self._lock = threading.Lock()
 
-    def reserve(self, now: float) -> float:
-        """Take a token, and return how long to wait before using it."""
+    def reserve(self, now: float, patience: float = float("inf")) -> float:
+        """Take a token, and return how long to wait before using it: infinity, taking none, if over `patience`."""
         if self.qps <= 0:
             return 0
         with self._lock:
             self._tokens = min(self.burst, self._tokens + max(0, now - self._counted_at) * self.qps) - 1
             self._counted_at = max(now, self._counted_at)
+            if -self._tokens / self.qps > patience:
+                self._tokens += 1
+                return float("inf")
             return max(0, -self._tokens / self.qps)
 
 

@@ -23,6 +23,7 @@ class Metadata(Struct):
     namespace: str = ""
     uid: str = ""
     resource_version: str = ""
+    generation: int = 0
     creation_timestamp: datetime | None = None
     deletion_timestamp: datetime | None = None
     labels: dict[str, str] = msgspec.field(default_factory=dict)
@@ -43,7 +44,7 @@ class Object(Struct):
     metadata: Metadata = msgspec.field(default_factory=Metadata)
 
 
-class Requirement(Struct, frozen=True):
+class Requirement(msgspec.Struct, frozen=True):
     """One expression of a label selector or node selector."""
 
     key: str
