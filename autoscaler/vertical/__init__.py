@@ -1,0 +1,1 @@
+"""The Python Vertical Pod Autoscaler: three programs, `recommender`, `updater` and `admission`."""

@@ -1,0 +1,1 @@
+"""The webhook that sets the requests of new pods and checks VPA objects."""

@@ -1,0 +1,10 @@
+from .options import Options
+
+if __name__ == "__main__":
+    options = Options.from_command_line("vpa-admission-controller")
+
+    # Imported late, so that --help and mistakes in flags are answered at once.
+    from ...runtime import lifecycle
+    from .server import main
+
+    lifecycle.run(lambda stop: main(options, stop))

@@ -1,0 +1,46 @@
+"""The flags that the three programs share."""
+
+from ..runtime.flags import (
+    ControllerFlags,
+    ElectionFlags,
+    FlagError,
+    boolean,
+    number,
+    repeated,
+    string,
+)
+
+ALPHA_GATES = ("AllAlpha", "CPUStartupBoost", "InPlace", "PerVPAConfig")
+
+UNIMPLEMENTED = frozenset(
+    "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size one-output profiling "  # noqa: SIM905
+    "skip-headers skip-log-headers vmodule".split()
+)
+
+
+def _gate(text: str) -> str:
+    name, _, value = (part.strip() for part in text.partition("="))
+    if name not in (*ALPHA_GATES, "InPlaceOrRecreate"):
+        raise ValueError(f"unknown feature gate {name}")
+    if value.lower() != str(name not in ALPHA_GATES).lower():
+        raise ValueError(f"{name}={value} is not implemented by this autoscaler")
+    return name
+
+
+class VpaFlags(ControllerFlags):
+    feature_gates = repeated(_gate, "Gates may only be set to their defaults; no alpha feature exists", commas=True)
+    kube_api_qps = number(50, "Requests a second to the API server")
+    kube_api_burst = number(100, "Requests that may be sent at once above that rate", minimum=1)
+    vpa_object_namespace = string("", "Work in this namespace only")
+    ignored_vpa_object_namespaces = repeated(str, "Leave these namespaces alone", commas=True)
+
+    def validate(self) -> None:
+        super().validate()
+        if self.vpa_object_namespace and self.ignored_vpa_object_namespaces:
+            raise FlagError("--vpa-object-namespace and --ignored-vpa-object-namespaces cannot be used together")
+
+
+class LoopFlags(VpaFlags, ElectionFlags):
+    leader_elect = boolean(False, "Act only while holding a Lease")
+    leader_elect_resource_namespace = string("kube-system", "Namespace of that Lease")
+    leader_elect_resource_name = string("", "Name of that Lease")

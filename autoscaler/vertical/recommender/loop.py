@@ -1,0 +1,211 @@
+"""The recommender's loop: read pods and usage, write statuses, write checkpoints, clean up."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from ...runtime import log
+from ...runtime.client import JSON_PATCH, ApiError
+from ...runtime.informer import Informer
+from ...runtime.metrics import Registry
+from ...runtime.objects import LabelSelector, Metadata, Struct
+from ...runtime.quantity import milli, whole
+from ..controllers import api_path
+from ..pods import Pod, PodObject
+from ..process import Surroundings, run_loop
+from ..targets import UnsupportedTargetError, selector_of
+from ..vpa import API_VERSION, VPAS, Status, Vpa
+from .checkpoint import save
+from .estimate import Adviser, status_of
+from .history import History, Retention
+from .ledger import Ledger, combined
+from .oom import Event, Kill, kills_between, kills_in
+from .options import Options
+from .store import CheckpointStore, Draft
+
+T = TypeVar("T")
+
+_EXPIRY_INTERVAL = 3600
+
+
+class _Usage(Struct):
+    cpu: str = "0"
+    memory: str = "0"
+
+
+class _ContainerReading(Struct):
+    name: str
+    usage: _Usage
+
+
+class _PodReading(Struct):
+    metadata: Metadata
+    timestamp: datetime
+    containers: tuple[_ContainerReading, ...] | None = None
+
+
+class _Readings(Struct):
+    items: tuple[_PodReading, ...] | None = None
+
+
+class _Served(NamedTuple):
+    vpa: Vpa
+    selector: LabelSelector | None
+    unsupported: str
+
+
+class Recommender:
+    def __init__(self, options: Options, surroundings: Surroundings, registry: Registry) -> None:
+        self._options, self._surroundings, self._client = options, surroundings, surroundings.client
+        self._retention = Retention(
+            options.cpu_histogram_decay_half_life,
+            options.memory_histogram_decay_half_life,
+            options.memory_aggregation_interval,
+            options.memory_aggregation_interval_count,
+            options.oom_bump_up_ratio,
+            options.oom_min_bump_up_bytes,
+        )
+        self._ledger, self._adviser = Ledger(self._retention), Adviser(options)
+        self._store = CheckpointStore(surroundings)
+        self._restored: dict[str, dict[str, History]] | None = None
+        self._kills: deque[Kill] = deque()
+        self._expired_at = self._swept_at = time.monotonic()
+        self._vpa_count = registry.gauge("vpa_objects_count", "VPAs that this recommender serves")
+        self._responses = registry.counter("metric_server_responses", "Answers of the metrics API", "is_error")
+        pods, events = surroundings.path("v1", "pods"), surroundings.path("v1", "events")
+        started, evicted = {"fieldSelector": "status.phase!=Pending"}, {"fieldSelector": "reason=Evicted"}
+        self._pods = Informer(self._client, pods, PodObject, Pod, query=started, on_change=self._pod_changed).start()
+        evictions = Informer(self._client, events, Event, query=evicted, on_change=self._event_changed, optional=True)
+        surroundings.wait_for([self._pods, evictions.start()])
+
+    def run_once(self) -> None:
+        if self._restored is None:
+            # Nothing is written before this succeeds, or an empty history would replace the saved one.
+            self._restored = self._store.load(self._retention)
+        served = [self._resolve(vpa) for vpa in self._surroundings.vpas() if self._serves(vpa)]
+        self._vpa_count.set(len(served))
+        keys = {each.vpa.metadata.key for each in served}
+        self._restored = {key: histories for key, histories in self._restored.items() if key in keys}
+        # Counted before the pods are read, so that no kill is about a pod that the ledger has yet to meet.
+        kills = len(self._kills)
+        self._ledger.track(self._tracked_pods(served))
+        self._read_usage()
+        for kill in [self._kills.popleft() for _ in range(kills)]:
+            if meter := self._ledger.meters(kill.pod_key).get(kill.container):
+                meter.killed(kill.memory, kill.at)
+        self._publish(served, self._restored, time.time())
+        self._clean_up()
+
+    def _serves(self, vpa: Vpa) -> bool:
+        return self._options.recommender_name in ([each.name for each in vpa.spec.recommenders] or ["default"])
+
+    def _resolve(self, vpa: Vpa) -> _Served:
+        try:
+            return _Served(vpa, selector_of(vpa, self._surroundings.controllers.cached), "")
+        except UnsupportedTargetError as error:
+            return _Served(vpa, None, str(error))
+        except ApiError as error:
+            return _Served(vpa, None, f"The target cannot be read: {error}")
+
+    def _tracked_pods(self, served: Sequence[_Served]) -> list[Pod]:
+        pods = [pod for pod in self._pods.items() if pod.metadata.namespace not in self._surroundings.ignored]
+        if not self._options.memory_saver:
+            return pods
+        selectors = defaultdict(list)
+        for vpa, selector, _ in served:
+            if selector is not None:
+                selectors[vpa.metadata.namespace].append(selector)
+        return [pod for pod in pods if any(s.matches(pod.metadata.labels) for s in selectors[pod.metadata.namespace])]
+
+    def _read_usage(self) -> None:
+        try:
+            answer = self._client.get(self._surroundings.path("metrics.k8s.io/v1beta1", "pods"))
+            for reading in msgspec.json.decode(answer, type=_Readings).items or ():
+                meters, at = self._ledger.meters(reading.metadata.key), reading.timestamp.timestamp()
+                for container in reading.containers or ():
+                    if meter := meters.get(container.name):
+                        meter.read(milli(container.usage.cpu), whole(container.usage.memory), at)
+        except (ApiError, ValueError) as error:
+            self._responses.add(1, "true")
+            log.error(f"Failed to read pod metrics: {error}")
+        else:
+            self._responses.add(1, "false")
+
+    def _publish(self, served: Sequence[_Served], restored: dict[str, dict[str, History]], now: float) -> None:
+        statuses, drafts = [], {}
+        for vpa, selector, unsupported in served:
+            pools = [] if selector is None else self._ledger.select(vpa.metadata.namespace, selector)
+            sources = [*(pool.histories for pool in pools), restored.get(vpa.metadata.key, {})]
+            histories = combined(sources, self._retention)
+            live = [meters for pool in pools for meters in pool.pods.values()]
+            recommendations = self._adviser.recommend(vpa, histories)
+            status = status_of(vpa, recommendations, has_pods=bool(live), unsupported=unsupported, now=now)
+            if status != vpa.status:
+                statuses.append((vpa, status))
+            for meters in live:
+                for name, meter in meters.items():
+                    meter.withdraw_open_peak(histories[name], now)
+            # While its target cannot be read, a VPA's saved history is better than the part that is at hand.
+            for name, history in histories.items() if selector is not None else ():
+                draft = Draft(vpa, name, save(history))
+                drafts[draft.key] = draft
+        self._in_parallel(self._write_status, statuses, float("inf"))
+        self._in_parallel(self._store.write, self._store.outdated(drafts), self._options.checkpoints_timeout)
+
+    def _write_status(self, change: tuple[Vpa, Status]) -> None:
+        metadata, status = change[0].metadata, change[1]
+        path = api_path(API_VERSION, metadata.namespace, VPAS, metadata.name, "status")
+        try:
+            answer = self._client.patch(path, [{"op": "add", "path": "/status", "value": status}], JSON_PATCH)
+            self._surroundings.vpa_informer.record(answer)
+        except ApiError as error:
+            log.warning(f"Failed to write the status of {metadata.key}: {error}")
+
+    def _in_parallel(self, write: Callable[[T], None], items: Sequence[T], timeout: float) -> None:
+        remaining, deadline = iter(items), time.monotonic() + timeout
+
+        def work() -> None:
+            for item in remaining:
+                write(item)
+                if time.monotonic() > deadline:
+                    return
+
+        # A further worker costs a TLS handshake, which a handful of writes does not repay.
+        helpers = min(self._options.update_worker_count - 1, len(items) // 8)
+        threads = [threading.Thread(target=work, daemon=True) for _ in range(helpers)]
+        for thread in threads:
+            thread.start()
+        work()
+        for thread in threads:
+            thread.join()
+
+    def _clean_up(self) -> None:
+        now = time.monotonic()
+        if now - self._expired_at > _EXPIRY_INTERVAL:
+            self._expired_at = now
+            self._ledger.expire(time.time())
+        if now - self._swept_at > self._options.checkpoints_gc_interval and self._surroundings.vpa_informer.connected:
+            self._swept_at = now
+            self._store.remove_orphans({vpa.metadata.key for vpa in self._surroundings.vpas()})
+
+    def _pod_changed(self, old: Pod | None, new: Pod | None) -> None:
+        if old and new and old.metadata.uid == new.metadata.uid:
+            self._kills.extend(kills_between(old, new))
+
+    def _event_changed(self, old: Event | None, new: Event | None) -> None:
+        if new and not old:
+            self._kills.extend(kills_in(new))
+
+
+def main(options: Options, stop: threading.Event) -> None:
+    registry = Registry("vpa_recommender")
+
+    def prepare(surroundings: Surroundings) -> Callable[[], None]:
+        return Recommender(options, surroundings, registry).run_once
+
+    run_loop(options, options.address, options.recommender_interval, registry, prepare, stop)

@@ -1,0 +1,1 @@
+"""Evicts or resizes the pods whose requests are far from their recommendation."""

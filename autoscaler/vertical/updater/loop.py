@@ -1,0 +1,193 @@
+"""The updater's loop: find the pods in need, and resize or evict as many as their controllers can spare."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from datetime import datetime
+
+import msgspec
+
+from ...runtime import log
+from ...runtime.client import STRATEGIC_PATCH, ApiError, RateLimiter
+from ...runtime.events import EventRecorder, Reference
+from ...runtime.informer import Informer
+from ...runtime.metrics import Registry
+from ...runtime.objects import Metadata, Object, Struct, seconds
+from ..amounts import format_amounts
+from ..controllers import api_path
+from ..pods import Pod, PodObject, Size, size_of
+from ..process import ADMISSION_LEASE, Surroundings, leases_path, run_loop
+from ..sizing import Allowance, LimitRange, allowances, resized
+from ..targets import Rulers
+from ..vpa import API_VERSION, AUTO, IN_PLACE_OR_RECREATE, KIND, RECREATE, Vpa
+from .disruption import Action, Budget
+from .need import in_need
+from .options import Options
+
+_LEASE_SECONDS = 60
+_BOUND_AND_UNFINISHED = {"fieldSelector": "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"}
+
+
+class _LeaseSpec(Struct):
+    renew_time: datetime | None = None
+
+
+class _Lease(Object):
+    spec: _LeaseSpec = msgspec.field(default_factory=_LeaseSpec)
+
+
+class Updater:
+    def __init__(self, options: Options, surroundings: Surroundings, registry: Registry, stop: threading.Event) -> None:
+        self._options, self._surroundings, self._client, self._stop = options, surroundings, surroundings.client, stop
+        self._events = EventRecorder(self._client, "vpa-updater")
+        rate = options.eviction_rate_limit, options.eviction_rate_burst
+        self._limiters = {Action.EVICT: RateLimiter(*rate), Action.RESIZE: RateLimiter(*rate)}
+        self._deadline = 0.0
+        self._evicted: set[str] = set()
+        self._controlled = registry.gauge("controlled_pods_total", "Pods under a VPA that updates")
+        by_vpa = "vpa_namespace", "vpa_name"
+        self._evictions = registry.counter("evicted_pods_total", "Pods evicted", *by_vpa)
+        self._resizes = registry.counter("in_place_updated_pods_total", "Pods resized in place", *by_vpa)
+        pods = surroundings.path("v1", "pods")
+        self._pods = Informer(self._client, pods, PodObject, Pod, query=_BOUND_AND_UNFINISHED).start()
+        self._limit_ranges = Informer(self._client, surroundings.path("v1", "limitranges"), LimitRange).start()
+        surroundings.wait_for([self._pods, self._limit_ranges])
+
+    def run_once(self) -> None:
+        self._deadline = time.monotonic() + self._options.updater_interval
+        if self._options.use_admission_controller_status and not self._admission_is_alive():
+            log.warning("The admission controller has not renewed its Lease: evicted pods would come back unchanged")
+            return
+        if not (self._pods.connected and self._surroundings.vpa_informer.connected):
+            log.warning("Skipping the loop: what is known of pods and VPAs may be out of date")
+            return
+        allowed, now = allowances(self._limit_ranges.items()), time.time()
+        ruled = self._ruled_pods()
+        self._controlled.set(sum(map(len, ruled.values())))
+        for vpa, pods in ruled.items():
+            allowance = allowed[vpa.metadata.namespace]
+            if needy := in_need(vpa, pods, allowance, self._options, now):
+                self._update(vpa, needy, self._budgets(vpa, pods), allowance)
+
+    def _admission_is_alive(self) -> bool:
+        try:
+            lease = msgspec.json.decode(self._client.get(leases_path(ADMISSION_LEASE)), type=_Lease)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+            return False
+        last_sign = max(seconds(lease.metadata.creation_timestamp), seconds(lease.spec.renew_time))
+        return time.time() - last_sign < _LEASE_SECONDS
+
+    def _ruled_pods(self) -> dict[Vpa, list[Pod]]:
+        updating = [vpa for vpa in self._surroundings.vpas() if vpa.mode in (AUTO, RECREATE, IN_PLACE_OR_RECREATE)]
+        rulers = Rulers(updating, self._surroundings.controllers.cached)
+        pods = self._pods.items()
+        # An eviction counts from the moment it is granted, not from when the watch reports it.
+        if self._evicted:
+            self._evicted &= {pod.metadata.uid for pod in pods}
+        ruled = defaultdict(list)
+        for pod in pods:
+            metadata = pod.metadata
+            is_live = not metadata.deletion_timestamp and metadata.uid not in self._evicted
+            if is_live and (vpa := rulers.of(pod.owner, metadata.labels)):
+                ruled[vpa].append(pod)
+        return ruled
+
+    def _budgets(self, vpa: Vpa, pods: Sequence[Pod]) -> dict[Pod, Budget]:
+        siblings = defaultdict(list)
+        for pod in pods:
+            siblings[pod.owner].append(pod)
+        budgets: dict[Pod, Budget] = {}
+        for owner, group in siblings.items():
+            controller = self._surroundings.controllers.cached(owner) if owner else None
+            budgets |= dict.fromkeys(group, Budget(vpa, group, controller.replicas if controller else 0, self._options))
+        return budgets
+
+    def _update(self, vpa: Vpa, needy: Sequence[Pod], budgets: Mapping[Pod, Budget], allowance: Allowance) -> None:
+        for pod in needy:
+            budget = budgets[pod]
+            action = budget.action_for(pod, time.time())
+            if action is Action.RESIZE:
+                try:
+                    self._resize(vpa, pod, resized(vpa, pod.sizes, allowance))
+                    budget.spend(pod)
+                except ApiError as error:
+                    log.warning(f"Failed to resize {pod.metadata.key}: {error}")
+                    action = Action.EVICT if budget.may_evict(pod) else Action.WAIT
+            if action is Action.EVICT and self._evict(vpa, pod):
+                budget.spend(pod)
+
+    def _take_turn(self, action: Action) -> bool:
+        """Wait for the rate limit, unless that would run into the next loop, whose view will be fresher."""
+        now = time.monotonic()
+        delay = self._limiters[action].reserve(now, patience=max(self._deadline - now, 0))
+        return delay != float("inf") and not self._stop.wait(delay)
+
+    def _resize(self, vpa: Vpa, pod: Pod, sizes: Mapping[str, Size]) -> None:
+        asked = {container.name: size_of(container.resources) for container in pod.spec.containers}
+        containers = [
+            {
+                "name": name,
+                "resources": {"requests": format_amounts(size.requests), "limits": format_amounts(size.limits)},
+            }
+            for name, size in sizes.items()
+            if Size(asked[name].requests | size.requests, asked[name].limits | size.limits) != asked[name]
+        ]
+        if not containers or not self._take_turn(Action.RESIZE):
+            return
+        path = _path(pod.metadata)
+        self._pods.record(self._client.patch(f"{path}/resize", {"spec": {"containers": containers}}, STRATEGIC_PATCH))
+        self._resizes.add(1, vpa.metadata.namespace, vpa.metadata.name)
+        self._events.record(
+            _about("Pod", pod.metadata), "InPlaceResizedByVPA", f"Resized as VPA {vpa.metadata.name} says"
+        )
+        log.info(f"Resized {pod.metadata.key}", v=2)
+        try:
+            self._client.patch(path, {"metadata": {"annotations": {"vpaInPlaceUpdated": "true"}}})
+        except ApiError as error:
+            log.warning(f"Failed to annotate {pod.metadata.key}: {error}")
+
+    def _evict(self, vpa: Vpa, pod: Pod) -> bool:
+        if not self._take_turn(Action.EVICT):
+            return False
+        metadata = pod.metadata
+        eviction = {
+            "apiVersion": "policy/v1",
+            "kind": "Eviction",
+            "metadata": {"name": metadata.name},
+            # A StatefulSet's next pod has the same name.
+            "deleteOptions": {"preconditions": {"uid": metadata.uid}},
+        }
+        try:
+            self._client.post(f"{_path(metadata)}/eviction", eviction)
+        except ApiError as error:
+            log.warning(f"Failed to evict {metadata.key}: {error}")
+            # Only a refusal shows that the pod is still there.
+            return error.status not in (403, 429)
+        self._evicted.add(metadata.uid)
+        self._evictions.add(1, vpa.metadata.namespace, vpa.metadata.name)
+        self._events.record(
+            _about("Pod", metadata), "EvictedByVPA", f"Evicted to be resized by VPA {vpa.metadata.name}"
+        )
+        self._events.record(_about(KIND, vpa.metadata, API_VERSION), "EvictedPod", f"Evicted pod {metadata.name}")
+        log.info(f"Evicted {metadata.key}", v=2)
+        return True
+
+
+def _path(pod: Metadata) -> str:
+    return api_path("v1", pod.namespace, "pods", pod.name)
+
+
+def _about(kind: str, metadata: Metadata, api_version: str = "v1") -> Reference:
+    return Reference(kind, metadata.namespace, metadata.name, metadata.uid, api_version)
+
+
+def main(options: Options, stop: threading.Event) -> None:
+    registry = Registry("vpa_updater")
+
+    def prepare(surroundings: Surroundings) -> Callable[[], None]:
+        return Updater(options, surroundings, registry, stop).run_once
+
+    run_loop(options, options.address, options.updater_interval, registry, prepare, stop)
