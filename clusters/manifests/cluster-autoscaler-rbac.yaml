@@ -1,0 +1,32 @@
+# What a Cluster Autoscaler may do. It reads what the scheduler reads, and cannot delete a pod or a node.
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: cluster-autoscaler, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: cluster-autoscaler}
+rules:
+  - apiGroups: [""]
+    resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, replicationcontrollers, services]
+    verbs: &read [get, list, watch]
+  - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: *read}
+  - {apiGroups: [batch], resources: [jobs], verbs: *read}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: *read}
+  - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceslices], verbs: *read}
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+    verbs: *read
+  - {apiGroups: [""], resources: [nodes], verbs: [patch, update]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  # In any namespace, because --namespace moves its status, its priorities and its lease.
+  - {apiGroups: [""], resources: [configmaps], verbs: [create, delete, get, list, patch, update, watch]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: {name: cluster-autoscaler}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-autoscaler}
+subjects: [{kind: ServiceAccount, name: cluster-autoscaler, namespace: kube-system}]

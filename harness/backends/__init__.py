@@ -1,0 +1,21 @@
+"""Real control planes. A back end starts one; `plane.ControlPlane` is the same for all."""
+
+import contextlib
+from collections.abc import Iterator
+
+from ..model.pulse import Pulse
+from ..model.settings import Settings
+from . import local
+from .plane import ControlPlane
+
+
+def prepare(settings: Settings) -> None:
+    """Downloads whatever the back end needs. Starting does so too, but perhaps where no progress can be shown."""
+    local.find_programs(settings)
+
+
+@contextlib.contextmanager
+def start(settings: Settings) -> Iterator[ControlPlane]:
+    pulse = Pulse()
+    with local.start(settings, pulse) as access, contextlib.closing(ControlPlane(access, pulse)) as plane:
+        yield plane

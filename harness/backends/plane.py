@@ -1,0 +1,161 @@
+"""A running control plane, lent to one case at a time and cleaned in between."""
+
+import itertools
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import yaml
+
+from ..kube.api import Api, ApiError
+from ..kube.backdoor import Backdoor
+from ..kube.etcd import Etcd
+from ..kube.mirror import Mirror
+from ..kube.objects import Object, condition, controller_uid, is_unschedulable, name_of, namespace_of
+from ..model.errors import HarnessError
+from ..model.folders import CLUSTERS
+from ..model.pulse import Pulse
+from .access import Access
+
+_TIMEOUT = 60.0
+_TOKEN_SECONDS = 30 * 24 * 3600
+# Erased before their pods, so that no controller tries to replace those.
+_OWNER_KINDS = {"CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet"}
+_UNCACHED_KINDS = {"Event", "Lease", "RangeAllocation"}
+
+
+class ControlPlane:
+    def __init__(self, access: Access, pulse: Pulse) -> None:
+        self.access = access
+        self.pulse = pulse
+        self.api = Api(access.api)
+        self._etcd = Etcd(access.etcd)
+        self.mirror = Mirror(self._etcd, pulse)
+        self.backdoor = Backdoor(self._etcd, self.mirror)
+        self.version: str = self.api.request("GET", "/version")["gitVersion"]
+        self._serials = itertools.count(1)
+        self._probes = itertools.count(1)
+        self._tokens: dict[str, str] = {}
+        self._published: dict[str, int] = {kind: revision for kind, (revision, _) in self.mirror.last_change.items()}
+        self._erased_uids: set[str] = set()
+        self._erased_namespaces: set[str] = set()
+        self._permanent: set[bytes] = set()
+        for manifest in sorted((CLUSTERS / "manifests").glob("*.yaml")):
+            self.install(manifest)
+        self.wait(self._has_system_accounts, "the controller manager to start")
+        self._await_scheduler()
+        self._permanent |= set(self.mirror.by_key.copy())
+
+    def check(self) -> None:
+        self.access.check()
+        self.mirror.check()
+
+    def wait(self, holds: Callable[[], object], what: str) -> None:
+        def holds_or_broke() -> object:
+            self.check()
+            return holds()
+
+        if not self.pulse.wait(holds_or_broke, _TIMEOUT):
+            raise HarnessError(f"waited {_TIMEOUT:.0f} s for {what}")
+
+    def install(self, manifest: Path) -> None:
+        """Creates objects that outlast every case."""
+        for item in filter(None, yaml.load_all(manifest.read_bytes(), yaml.CSafeLoader)):
+            self.keep(self.api.create(item))
+        self.wait(
+            lambda: all(
+                condition(definition, "Established").get("status") == "True"
+                for definition in self.mirror.list("CustomResourceDefinition")
+            ),
+            f"the definitions in {manifest.name} to be served",
+        )
+
+    def keep(self, item: Object) -> None:
+        """Exempts an object from cleaning."""
+        self.mirror.sync()
+        self._permanent.add(self.mirror.key_of(item) or b"")
+
+    def token(self, account: str) -> str:
+        """A credential for a ServiceAccount in kube-system."""
+        if account not in self._tokens:
+            path = f"/api/v1/namespaces/kube-system/serviceaccounts/{account}/token"
+            reply = self.api.request("POST", path, {"spec": {"expirationSeconds": _TOKEN_SECONDS}})
+            self._tokens[account] = reply["status"]["token"]
+        return self._tokens[account]
+
+    def new_namespace(self) -> str:
+        """Never a name used before: controllers remember unfinished work by name, and would stall on it."""
+        name = f"case-{next(self._serials)}"
+        metadata = {"name": name, "labels": {"kubernetes.io/metadata.name": name}}
+        account = {"metadata": {"name": "default", "namespace": name}, "automountServiceAccountToken": False}
+        namespace = {"metadata": metadata, "spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}
+        self.backdoor.plant(
+            [
+                {"apiVersion": "v1", "kind": "ServiceAccount", **account},
+                {"apiVersion": "v1", "kind": "Namespace", **namespace},
+            ]
+        )
+        return name
+
+    def publish(self) -> None:
+        """Returns once the API server's caches, which feed every watcher, hold all that etcd does."""
+        self.mirror.sync()
+        for kind, (revision, item) in self.mirror.last_change.copy().items():
+            if kind not in _UNCACHED_KINDS and self._published.get(kind) != revision:
+                try:
+                    self.api.request("GET", f"{self.api.path(item)}?resourceVersion={revision}")
+                except ApiError as error:
+                    if not error.is_outdated:
+                        raise
+                self._published[kind] = revision
+
+    def clean(self) -> None:
+        """Erases all that cases made."""
+        self._erase(lambda item: item["kind"] in {*_OWNER_KINDS, "Namespace"})
+        self._erase(lambda item: True)
+        self._await_scheduler()
+
+    def is_stray(self, item: Object) -> bool:
+        """Whether a slow controller made this for a case that has ended."""
+        return namespace_of(item) in self._erased_namespaces or controller_uid(item) in self._erased_uids
+
+    def close(self) -> None:
+        self.api.connection.close()
+        self._etcd.connection.close()
+
+    def _erase(self, chosen: Callable[[Object], bool]) -> None:
+        self.mirror.sync()
+        doomed = [
+            item for key, item in self.mirror.by_key.copy().items() if key not in self._permanent and chosen(item)
+        ]
+        self._erased_uids |= {item["metadata"]["uid"] for item in doomed if item["kind"] in _OWNER_KINDS}
+        self._erased_namespaces |= {name_of(item) for item in doomed if item["kind"] == "Namespace"}
+        self.backdoor.erase(doomed)
+
+    def _has_system_accounts(self) -> bool:
+        return all(
+            self.mirror.get("ServiceAccount", "default", name_of(home)) for home in self.mirror.list("Namespace")
+        )
+
+    def _await_scheduler(self) -> None:
+        """Until the scheduler has forgotten the erased nodes, it could bind the next case's pods to them."""
+        for _ in range(1000):
+            if self._nodes_known_to_scheduler() == len(self.mirror.list("Node")):
+                return
+        raise HarnessError("the scheduler keeps counting nodes that no longer exist")
+
+    def _nodes_known_to_scheduler(self) -> int:
+        """Its verdict on a pod that fits nowhere says how many nodes it tried."""
+        name = f"scheduler-probe-{next(self._probes)}"
+        spec = {"containers": [{"name": "probe", "image": "none"}], "nodeSelector": {"scalecheck.invalid/nowhere": ""}}
+        probe = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "default"}, "spec": spec}
+        self.backdoor.plant([probe | {"status": {"phase": "Pending"}}])
+
+        def judged() -> Object:
+            return self.mirror.get("Pod", name, "default") or probe
+
+        self.wait(lambda: is_unschedulable(judged()), "the scheduler to judge a pod")
+        tried = re.match(r"0/(\d+) ", condition(judged(), "PodScheduled")["message"])
+        self.backdoor.erase([probe])
+        self.mirror.sync()
+        return int(tried[1]) if tried else 0

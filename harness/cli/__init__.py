@@ -1,0 +1,34 @@
+"""The `scalecheck` command."""
+
+import sys
+from importlib.metadata import version
+
+import cyclopts
+
+from ..model.errors import HarnessError, InputError
+from . import run
+
+USAGE_ERROR, HARNESS_ERROR, INTERRUPTED = 4, 3, 2  # pytest's own exit statuses.
+
+app = cyclopts.App(
+    name="scalecheck",
+    help="Tells in seconds whether a build of the Cluster Autoscaler or the VPA behaves.",
+    version=lambda: version("scalecheck"),
+    result_action="return_value",
+)
+app.command(run.run)
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    try:
+        if arguments[:1] == ["run"]:
+            return run.run(*arguments[1:])  # pytest parses these itself.
+        return app(arguments, exit_on_error=False) or 0
+    except cyclopts.CycloptsError:
+        return USAGE_ERROR
+    except HarnessError as error:
+        print(f"scalecheck: {error}", file=sys.stderr)
+        return USAGE_ERROR if isinstance(error, InputError) else HARNESS_ERROR
+    except KeyboardInterrupt:
+        return INTERRUPTED

@@ -1,0 +1,1 @@
+"""The fake cloud: one model, with a thin front for each protocol."""

@@ -1,0 +1,1 @@
+"""Talking to a control plane: its API, its etcd and its audit log."""

@@ -1,0 +1,64 @@
+"""What the subjects asked of the API server, from its audit log."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from ..model.component import COMPONENTS
+
+_ACCOUNT_PREFIX = "system:serviceaccount:kube-system:"
+
+POLICY = {
+    "apiVersion": "audit.k8s.io/v1",
+    "kind": "Policy",
+    "omitStages": ["RequestReceived", "ResponseStarted"],
+    "rules": [{"level": "Metadata", "users": [_ACCOUNT_PREFIX + component.account for component in COMPONENTS]}],
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    account: str
+    verb: str
+    resource: str
+    """With its subresource, as in `pods/eviction`."""
+    namespace: str
+    name: str
+    status: int
+    authorized: bool
+
+
+class AuditLog:
+    """The requests made since this object was."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._offset = path.stat().st_size
+        self._requests: list[Request] = []
+
+    def requests(self) -> list[Request]:
+        with self._path.open("rb") as log:
+            # If a line was being written when we began, its rest is not ours.
+            log.seek(max(self._offset - 1, 0))
+            if self._offset:
+                log.readline()
+            for line in iter(log.readline, b""):
+                if line.endswith(b"\n"):
+                    self._requests.append(_parse(line))
+                    self._offset = log.tell()
+        return self._requests
+
+
+def _parse(line: bytes) -> Request:
+    event = msgspec.json.decode(line)
+    target = event.get("objectRef", {"resource": event["requestURI"]})
+    return Request(
+        account=event["user"]["username"].removeprefix(_ACCOUNT_PREFIX),
+        verb=event["verb"],
+        resource="/".join(filter(None, [target.get("resource"), target.get("subresource")])),
+        namespace=target.get("namespace", ""),
+        name=target.get("name", ""),
+        status=event.get("responseStatus", {}).get("code", 0),
+        authorized=event.get("annotations", {}).get("authorization.k8s.io/decision") != "forbid",
+    )

@@ -1,0 +1,57 @@
+"""Edits that the API forbids, made in etcd. Watchers see them as ordinary events."""
+
+import uuid
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from ..model.units import earlier, timestamp
+from .etcd import Etcd
+from .mirror import Mirror
+from .objects import Object, name_of, namespace_of
+
+_STORAGE_FOLDERS = {"Node": "minions", "Pod": "pods", "Namespace": "namespaces", "ServiceAccount": "serviceaccounts"}
+_TIME_FIELDS = {"creationTimestamp", "deletionTimestamp", "lastTransitionTime", "startTime", "startedAt", "finishedAt"}
+
+
+class Backdoor:
+    def __init__(self, etcd: Etcd, mirror: Mirror) -> None:
+        self._etcd = etcd
+        self._mirror = mirror
+
+    def plant(self, items: Iterable[Object], *, age: float = 0) -> None:
+        """Stores new objects in bulk, as if created `age` seconds ago. Nothing validates or admits them."""
+        now = timestamp()
+        stamped = (
+            item | {"metadata": item["metadata"] | {"uid": str(uuid.uuid4()), "creationTimestamp": now}}
+            for item in items
+        )
+        self._etcd.put({_new_key(item): msgspec.json.encode(_aged(item, age) if age else item) for item in stamped})
+
+    def age(self, item: Object, seconds: float) -> None:
+        """Moves the object's whole history back in time. An object that has gone is left alone."""
+        key = self._mirror.key_of(item)
+        while key and (record := self._etcd.get(key)):
+            if self._etcd.replace(record, msgspec.json.encode(_aged(msgspec.json.decode(record.value), seconds))):
+                return
+
+    def erase(self, items: Iterable[Object]) -> None:
+        """Removes objects at once, past finalizers and grace periods."""
+        self._etcd.delete(filter(None, map(self._mirror.key_of, items)))
+
+
+def _new_key(item: Object) -> bytes:
+    parts = "/registry", _STORAGE_FOLDERS[item["kind"]], namespace_of(item), name_of(item)
+    return "/".join(filter(None, parts)).encode()
+
+
+def _aged(value: Any, seconds: float) -> Any:
+    if isinstance(value, list):
+        return [_aged(element, seconds) for element in value]
+    if not isinstance(value, dict):
+        return value
+    return {
+        key: earlier(inner, seconds) if key in _TIME_FIELDS and isinstance(inner, str) else _aged(inner, seconds)
+        for key, inner in value.items()
+    }

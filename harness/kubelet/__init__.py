@@ -1,0 +1,1 @@
+"""Fake kubelets: nodes register and pods run, without a container in sight."""

@@ -1,0 +1,73 @@
+"""One machine of a node group, and the Node that it reports."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from .shape import NodeGroup, parse_taint
+from .units import amount, quantity_text, timestamp
+
+ZONE_LABEL = "topology.kubernetes.io/zone"
+HOSTNAME_LABEL = "kubernetes.io/hostname"
+PROVIDER_PREFIX = "scalecheck://"
+
+# The node life-cycle controller would add the beta labels to live nodes alone, and set them apart from templates.
+_PLATFORM_LABELS = {
+    "kubernetes.io/os": "linux",
+    "kubernetes.io/arch": "amd64",
+    "beta.kubernetes.io/os": "linux",
+    "beta.kubernetes.io/arch": "amd64",
+}
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    group: NodeGroup
+    missing_memory: Decimal = Decimal(0)
+
+    @classmethod
+    def template(cls, group: NodeGroup) -> "Machine":
+        """The machine that the provider promises for a group."""
+        claims = msgspec.structs.asdict(group.template) if group.template else {}
+        described = msgspec.structs.replace(group, **{key: claim for key, claim in claims.items() if claim is not None})
+        return cls(f"{group.name}-template", described)
+
+    @staticmethod
+    def group_name(provider_id: str) -> str:
+        return provider_id.removeprefix(PROVIDER_PREFIX).partition("/")[0]
+
+    @property
+    def provider_id(self) -> str:
+        return f"{PROVIDER_PREFIX}{self.group.name}/{self.name}"
+
+    def node(self) -> dict[str, Any]:
+        """The Node once it has booted soundly."""
+        group = self.group
+        capacity = {resource: amount(quantity) for resource, quantity in group.capacity.items()}
+        capacity["memory"] = max(capacity["memory"] - self.missing_memory, Decimal(0))
+        zone = {ZONE_LABEL: group.zone} if group.zone else {}
+        return {
+            "apiVersion": "v1",
+            "kind": "Node",
+            "metadata": {
+                "name": self.name,
+                "labels": {**_PLATFORM_LABELS, **zone, **group.labels, HOSTNAME_LABEL: self.name},
+            },
+            "spec": {"providerID": self.provider_id, "taints": [parse_taint(taint) for taint in group.taints]},
+            "status": {
+                "capacity": {resource: quantity_text(total) for resource, total in capacity.items()},
+                "allocatable": {
+                    resource: quantity_text(max(total - amount(group.reserved.get(resource, 0)), Decimal(0)))
+                    for resource, total in capacity.items()
+                },
+                "conditions": [node_condition("Ready", holds=True)],
+            },
+        }
+
+
+def node_condition(kind: str, *, holds: bool) -> dict[str, str]:
+    now = timestamp()
+    return {"type": kind, "status": str(holds), "lastHeartbeatTime": now, "lastTransitionTime": now}

@@ -1,0 +1,185 @@
+"""Cluster shapes: node groups, their faults and the CNI. Cases and YAML files use the same types."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from . import documents
+from .errors import InputError
+from .folders import CLUSTERS
+from .units import Quantity, amount, seconds
+
+FORMAT_VERSION = 1
+MAX_GROUP_SIZE = 10_000
+GPU_RESOURCE = "nvidia.com/gpu"
+
+_GROUP_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?")
+_TAINT = re.compile(r"(?P<key>[^=:\s]+)(=(?P<value>[^=:\s]*))?:(?P<effect>NoSchedule|PreferNoSchedule|NoExecute)")
+
+
+def parse_taint(text: str) -> dict[str, str]:
+    """A taint in kubectl's notation, as the API has it."""
+    match = _TAINT.fullmatch(text)
+    if not match:
+        raise ValueError(f"{text!r} is not a taint such as key=value:NoSchedule")
+    return {part: value for part, value in match.groupdict().items() if value}
+
+
+class _Strict(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"):
+    def _check(self, parser: Callable[[Any], object], *attributes: str) -> None:
+        for attribute in attributes:
+            given = getattr(self, attribute)
+            values = given.values() if isinstance(given, dict) else given if isinstance(given, list) else [given]
+            try:
+                for value in values:
+                    if value is not None:
+                        parser(value)
+            except ValueError as error:
+                key = self.__struct_encode_fields__[self.__struct_fields__.index(attribute)]
+                raise ValueError(f"`{key}`: {error}") from None
+
+
+class Faults(_Strict, frozen=True, kw_only=True):
+    """What goes wrong in a group from now on. The nodes that it starts with are sound."""
+
+    refuse_increase: bool = False
+    stock: int | None = None
+    """How many more machines the cloud can deliver."""
+    shortage: Literal["stockout", "quota", "other", "silent"] = "stockout"
+    """How machines beyond the stock fail. With `silent` the target rises, but no instance appears."""
+    boot_delay: str = "0s"
+    boot_unready: bool = False
+    startup_taints: list[str] = []
+    gpu_delay: str = "0s"
+    """From the node's registration until its device plugin advertises the GPUs."""
+    memory_jitter: Quantity = 0
+    """Successive machines lack none, half and all of this much memory."""
+    refuse_delete: bool = False
+    delete_delay: str = "0s"
+    options_unimplemented: bool = False
+    """The provider answers "not implemented" when asked for the group's options."""
+
+    def __post_init__(self) -> None:
+        self._check(seconds, "boot_delay", "gpu_delay", "delete_delay")
+        self._check(parse_taint, "startup_taints")
+        self._check(amount, "memory_jitter")
+        if self.stock is not None and self.stock < 0:
+            raise ValueError("`stock` must not be negative")
+
+
+class GroupOptions(_Strict, frozen=True, kw_only=True):
+    """The provider's overrides of the autoscaler's flags for one group."""
+
+    scale_down_utilization_threshold: float | None = None
+    scale_down_gpu_utilization_threshold: float | None = None
+    scale_down_unneeded_time: str | None = None
+    scale_down_unready_time: str | None = None
+    max_node_provision_time: str | None = None
+    zero_or_max_node_scaling: bool | None = None
+    ignore_daemon_sets_utilization: bool | None = None
+
+    def __post_init__(self) -> None:
+        self._check(seconds, "scale_down_unneeded_time", "scale_down_unready_time", "max_node_provision_time")
+
+
+class Template(_Strict, frozen=True, kw_only=True):
+    """Where the provider's description of a group's nodes departs from the real ones."""
+
+    cpu: Quantity | None = None
+    memory: Quantity | None = None
+    labels: dict[str, str] | None = None
+    taints: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        self._check(amount, "cpu", "memory")
+        self._check(parse_taint, "taints")
+
+
+class NodeGroup(_Strict, frozen=True, kw_only=True):
+    name: str
+    size: int = 0
+    min: int = 0
+    max: int = 100
+    cpu: Quantity = 4
+    memory: Quantity = "16Gi"
+    pods: int = 110
+    gpus: int = 0
+    resources: dict[str, Quantity] = {}
+    reserved: dict[str, Quantity] = {}
+    """Capacity that is not allocatable."""
+    zone: str | None = None
+    labels: dict[str, str] = {}
+    taints: list[str] = []
+    managed: bool = True
+    """If false, the provider does not know these nodes."""
+    price: float = 1.0
+    """Of one node for one hour."""
+    options: GroupOptions | None = None
+    template: Template | None = None
+    faults: Faults = msgspec.field(default_factory=Faults)
+
+    def __post_init__(self) -> None:
+        if not _GROUP_NAME.fullmatch(self.name):
+            raise ValueError(f"`name`: {self.name!r} must be 1 to 40 lower-case letters, digits or inner hyphens")
+        self._check(amount, "size", "min", "cpu", "memory", "pods", "gpus", "resources", "reserved", "price")
+        self._check(parse_taint, "taints")
+        if self.min > self.max:
+            raise ValueError(f"`min` ({self.min}) is above `max` ({self.max})")
+        if max(self.size, self.max) > MAX_GROUP_SIZE:
+            raise ValueError(f"`size` and `max` are limited to {MAX_GROUP_SIZE:,}")
+        for resource, held_back in self.reserved.items():
+            if amount(held_back) > amount(self.capacity.get(resource, 0)):
+                raise ValueError(f"`reserved`: {held_back} is more {resource} than a node has")
+
+    @property
+    def capacity(self) -> dict[str, Quantity]:
+        gpus = {GPU_RESOURCE: self.gpus} if self.gpus else {}
+        return {"cpu": self.cpu, "memory": self.memory, "pods": self.pods, **gpus, **self.resources}
+
+
+class Cni(_Strict, frozen=True, kw_only=True):
+    cpu_request: Quantity = "100m"
+
+    def __post_init__(self) -> None:
+        self._check(amount, "cpu_request")
+
+
+class Networking(_Strict, frozen=True, kw_only=True):
+    """kops' fields. A key with nothing under it chooses that CNI with its defaults."""
+
+    calico: Cni | msgspec.UnsetType | None = msgspec.UNSET
+    canal: Cni | msgspec.UnsetType | None = msgspec.UNSET
+
+    def __post_init__(self) -> None:
+        if self.calico is not msgspec.UNSET and self.canal is not msgspec.UNSET:
+            raise ValueError("`calico` and `canal` exclude each other")
+
+    @property
+    def cni(self) -> Cni | None:
+        chosen = self.canal if self.calico is msgspec.UNSET else self.calico
+        return None if chosen is msgspec.UNSET else chosen or Cni()
+
+
+class Shape(_Strict, frozen=True, kw_only=True):
+    version: int
+    node_groups: list[NodeGroup]
+    networking: Networking = msgspec.field(default_factory=Networking)
+    gpu_label: str | None = None
+    """The label key by which the provider marks GPU nodes."""
+
+    def __post_init__(self) -> None:
+        names = [group.name for group in self.node_groups]
+        if len(set(names)) < len(names):
+            raise ValueError(f"`nodeGroups`: the name {max(names, key=names.count)!r} is given twice")
+
+
+def load_shape(name_or_path: str | Path) -> Shape:
+    """A shape that ships with scalecheck, by its name, or else a file."""
+    shipped = {path.stem: path for path in sorted(CLUSTERS.glob("*.yaml"))}
+    path = shipped.get(name_or_path, Path(name_or_path)) if isinstance(name_or_path, str) else name_or_path
+    if not path.exists():
+        raise InputError(f"{path}: no such file, and not a shipped shape ({', '.join(shipped)})")
+    return documents.read(path, Shape, version=FORMAT_VERSION)

@@ -1,0 +1,52 @@
+"""The pytest plugin. It loads in every pytest run, so it imports nothing heavy until a case asks for a cluster."""
+
+import pytest
+
+from . import fixtures, judge, options
+from .verdict import Verdict
+
+_MARKERS = (
+    "ca: a case for the Cluster Autoscaler",
+    "vpa: a case for the Vertical Pod Autoscaler",
+    "scale: a large case, which runs only with `-m scale` or when named",
+    "source(url): the report or change that a case comes from",
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    options.declare(parser)
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    for marker in _MARKERS:
+        config.addinivalue_line("markers", marker)
+    for part in (fixtures, judge):
+        config.pluginmanager.register(part)
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(Verdict(config), "scalecheck-verdict")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_sessionstart(session: pytest.Session) -> None:
+    """Finds usage errors and downloads programs once, before any xdist worker starts."""
+    config = session.config
+    if options.is_conformance_run(config) and not hasattr(config, "workerinput") and not config.option.collectonly:
+        from .run import Run
+
+        Run.of(config).prepare()
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    if "scale" in config.option.markexpr:
+        return
+    named = {argument.partition("::")[2] for argument in config.args}
+    unasked = [
+        item
+        for item in items
+        if options.is_case(item)
+        and item.get_closest_marker("scale")
+        and named.isdisjoint({item.name, item.name.partition("[")[0]})
+    ]
+    if unasked:
+        config.hook.pytest_deselected(items=unasked)
+        items[:] = [item for item in items if item not in unasked]

@@ -1,0 +1,104 @@
+"""The command-line options, and the run's settings as read from them."""
+
+import argparse
+import math
+from pathlib import Path
+
+import pytest
+
+from ..model.component import COMPONENTS
+from ..model.folders import SUITES
+from ..model.settings import Settings
+
+_DEFAULTS = Settings()
+
+
+def declare(parser: pytest.Parser) -> None:
+    add = parser.getgroup("scalecheck", "conformance of Kubernetes autoscalers").addoption
+    for component in COMPONENTS:
+        add(f"--{component.name}", metavar="CMD", help=f"The {component.title} to test. Default: the Python one.")
+    add("--backend", choices=["local"], default=_DEFAULTS.backend, help="What runs Kubernetes. Default: %(default)s.")
+    add(
+        "--provider",
+        choices=["externalgrpc"],
+        default=_DEFAULTS.provider,
+        help="How the autoscaler reaches the fake cloud. Default: %(default)s.",
+    )
+    add(
+        "--kubernetes-version",
+        metavar="VERSION",
+        default=_DEFAULTS.kubernetes_version,
+        help="The release of the control plane. Default: %(default)s.",
+    )
+    add(
+        "--kubernetes-bin",
+        metavar="DIR",
+        type=Path,
+        help="Take etcd, kube-apiserver, kube-scheduler and kube-controller-manager from here, not from conda-forge.",
+    )
+    add(
+        "--expectations",
+        metavar="FILE",
+        action="append",
+        help="Known defects to use instead of upstream's, or `none`. Repeatable.",
+    )
+    add(
+        "--patience",
+        metavar="SECONDS",
+        type=_positive_number,
+        default=_DEFAULTS.patience,
+        help="When a wait for the subject gives up; half of it bounds the subject's start. Default: %(default)g.",
+    )
+
+
+def _positive_number(text: str) -> float:
+    try:
+        if 0 < (number := float(text)) < math.inf:
+            return number
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
+
+
+def settings(config: pytest.Config) -> Settings:
+    given = {component.name: config.getoption(f"--{component.name}") for component in COMPONENTS}
+    return Settings(
+        backend=config.option.backend,
+        kubernetes_version=config.option.kubernetes_version,
+        kubernetes_bin=config.option.kubernetes_bin,
+        provider=config.option.provider,
+        commands={name: command for name, command in given.items() if command is not None},
+        patience=config.option.patience,
+    )
+
+
+def as_arguments(config: pytest.Config) -> list[str]:
+    """The options that would give another run the same settings."""
+    chosen = settings(config)
+    values = {
+        name.replace("_", "-"): value
+        for name, value in vars(chosen).items()
+        if name != "commands" and value != getattr(_DEFAULTS, name)
+    }
+    pairs = [
+        *chosen.commands.items(),
+        *values.items(),
+        *(("expectations", f) for f in config.option.expectations or ()),
+    ]
+    return [f"--{name}={value}" for name, value in pairs]
+
+
+def is_conformance_run(config: pytest.Config) -> bool:
+    """Whether it is plain before collection that this run is ours."""
+    return config.rootpath.resolve() == SUITES or bool(as_arguments(config))
+
+
+def is_case(item: pytest.Item) -> bool:
+    return "scalecheck_stage" in getattr(item, "fixturenames", ())
+
+
+def case_id(item: pytest.Item) -> str:
+    """The same wherever the shipped suites are installed and however pytest was started; `scalecheck run` takes it."""
+    path = item.path.resolve()
+    home = path.relative_to(SUITES) if path.is_relative_to(SUITES) else path
+    return f"{home.as_posix()}::{item.nodeid.partition('::')[2]}"

@@ -1,0 +1,120 @@
+"""Starts child processes that report an early exit at once, and that never outlive us."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+LOG_TAIL_LINES = 25
+
+
+def guardian(script: str, *arguments: str) -> "subprocess.Popen[bytes]":
+    """A shell, in a process group of its own, that runs `script` once its standard input closes.
+
+    We hold the pipe's only other end, so the kernel closes it however we die, even by SIGKILL.
+    """
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"trap '' HUP INT TERM; read _; {script}", "scalecheck-guardian", *arguments],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        process_group=0,
+    )
+
+
+@contextlib.contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder that only this user can enter, removed even if we are killed."""
+    folder = tempfile.mkdtemp(prefix="scalecheck-")
+    # Twice, because a child that is dying at the same moment may still write there.
+    with guardian('rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }', folder):
+        yield Path(folder)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def child_environment(kubeconfig: Path = Path(os.devnull)) -> dict[str, str]:
+    """Our environment, less every route to a cluster that is not ours. Children only talk to us, so need no proxy."""
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("KUBERNETES_") and not name.lower().endswith("_proxy")
+    }
+    return inherited | {"KUBECONFIG": str(kubeconfig)}
+
+
+class Process:
+    """A running program and all its descendants. Raises OSError if it cannot be started."""
+
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str],
+        log: Path,
+        *,
+        on_exit: Callable[[], None] = lambda: None,
+        environment: Mapping[str, str] | None = None,
+        folder: Path | None = None,
+    ) -> None:
+        self.name = name
+        self.command = shlex.join(command)
+        self.log = log
+        self.status: int | None = None
+        self._on_exit = on_exit
+        # The child joins the guardian's group, so there is no moment at which it runs unguarded.
+        self._guardian = guardian("kill -s KILL 0")
+        try:
+            with log.open("wb") as output:
+                self._child = subprocess.Popen(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=subprocess.STDOUT,
+                    env=child_environment() if environment is None else environment,
+                    cwd=folder,
+                    process_group=self._guardian.pid,
+                )
+        except OSError:
+            self._guardian.communicate()
+            raise
+        self.pid = self._child.pid
+        self._reaper = threading.Thread(target=self._reap, name=f"reaper of {name}", daemon=True)
+        self._reaper.start()
+
+    def _reap(self) -> None:
+        self.status = self._child.wait()
+        self._on_exit()
+
+    def wait(self, timeout: float) -> int | None:
+        """The exit status, or None if it still runs after `timeout` seconds."""
+        self._reaper.join(timeout)
+        return self.status
+
+    def terminate(self) -> None:
+        """Sends SIGTERM to the whole group, so that it reaches a program behind a wrapper script."""
+        if self._guardian.returncode is None:
+            os.killpg(self._guardian.pid, signal.SIGTERM)
+
+    def kill(self) -> None:
+        """Ends it and its descendants. Nothing that we run has state worth a graceful stop."""
+        if self._guardian.returncode is None:
+            os.killpg(self._guardian.pid, signal.SIGKILL)
+            self._guardian.communicate()
+        self._child.kill()  # It may have left the group.
+        self._reaper.join()
+
+    def log_tail(self) -> str:
+        with self.log.open(errors="replace") as lines:
+            return "".join(deque(lines, LOG_TAIL_LINES)).rstrip()
+
+    def describe_exit(self) -> str:
+        status = self.status or 0
+        ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+        tail = self.log_tail()
+        return f"{self.name} {ending}" + (f". Its log ends:\n{tail}" if tail else " and printed nothing")

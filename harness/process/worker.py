@@ -1,0 +1,46 @@
+"""A thread that runs queued jobs in order, for listeners that must not wait themselves."""
+
+import queue
+import threading
+from collections.abc import Callable
+
+from ..model.errors import HarnessError
+from ..model.pulse import Pulse
+
+
+class Worker:
+    def __init__(self, name: str, pulse: Pulse) -> None:
+        self._name = name
+        self._pulse = pulse
+        self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue()
+        self._failure: Exception | None = None
+        self._closing = False
+        self._thread = threading.Thread(target=self._work, name=name, daemon=True)
+        self._thread.start()
+
+    @property
+    def is_idle(self) -> bool:
+        return not self._jobs.unfinished_tasks
+
+    def submit(self, job: Callable[[], object]) -> None:
+        self._jobs.put(job)
+
+    def check(self) -> None:
+        if self._failure:
+            raise HarnessError(f"{self._name} failed: {self._failure}") from self._failure
+
+    def close(self) -> None:
+        """Drops the jobs that have not begun."""
+        self._closing = True
+        self._jobs.put(None)
+        self._thread.join()
+
+    def _work(self) -> None:
+        while (job := self._jobs.get()) and not self._closing:
+            try:
+                job()
+            except Exception as error:  # noqa: BLE001 - raised again in the thread that waits
+                self._failure = self._failure or error
+            self._jobs.task_done()
+            if self.is_idle or self._failure:
+                self._pulse.beat()

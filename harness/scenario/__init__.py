@@ -1,0 +1,26 @@
+"""What a case calls. These are the harness's public names."""
+
+from ..kube.objects import Object
+from ..model.machine import HOSTNAME_LABEL, ZONE_LABEL
+from ..model.shape import GPU_RESOURCE, GroupOptions, Template
+from .autoscaler import DELETION_TAINT, SCALE_DOWN_AT_ONCE, SOFT_TAINT, Autoscaler
+from .cluster import Cluster
+from .groups import Group, Node
+from .workloads import Workload
+
+__all__ = [
+    "DELETION_TAINT",
+    "GPU_RESOURCE",
+    "HOSTNAME_LABEL",
+    "SCALE_DOWN_AT_ONCE",
+    "SOFT_TAINT",
+    "ZONE_LABEL",
+    "Autoscaler",
+    "Cluster",
+    "Group",
+    "GroupOptions",
+    "Node",
+    "Object",
+    "Template",
+    "Workload",
+]

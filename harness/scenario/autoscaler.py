@@ -1,0 +1,80 @@
+"""A Cluster Autoscaler under test."""
+
+from collections.abc import Sequence
+
+import yaml
+
+from ..cloud.externalgrpc import ExternalGrpcFront
+from ..kube.objects import Object, has_taint, name_of
+from ..model.component import AUTOSCALER
+from ..model.errors import HarnessError, MissingFeatureError, SubjectError
+from ..process.relay import Relay
+from ..subjects import ca
+from ..timeline.gate import LoopGate
+from .looping import Looping
+from .stage import Stage
+
+__tracebackhide__ = True
+
+DELETION_TAINT = "ToBeDeletedByClusterAutoscaler"
+SOFT_TAINT = "DeletionCandidateOfClusterAutoscaler"
+SCALE_DOWN_AT_ONCE = "--scale-down-unneeded-time=0s"
+
+
+class Autoscaler(Looping):
+    def __init__(self, stage: Stage, flags: Sequence[str], *, mutual_tls: bool, through: Relay | None) -> None:
+        gate = LoopGate(stage.plane.pulse, stage.timeline)
+        self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), mutual_tls=mutual_tls)
+        stage.cleanups.callback(self._front.close)
+        stage.checks.append(self._check_front)
+        subject = stage.launch(
+            AUTOSCALER,
+            case=flags,
+            wiring=self._front.flags,
+            tuning=ca.TUNING if "kube-client-qps" in stage.programs[AUTOSCALER].flags else ca.TUNING_WITHOUT_QPS,
+            api_port=through.port if through else None,
+        )
+        super().__init__(stage, subject, gate)
+
+    @property
+    def nodes_being_removed(self) -> list[str]:
+        return [name_of(node) for node in self._stage.mirror.list("Node") if has_taint(node, DELETION_TAINT)]
+
+    def next_batch(self, *, within_loops: int = 3) -> list[str]:
+        """Steps loop by loop, and returns the nodes that the first loop to remove any marks for deletion."""
+        earlier = self._doomed()
+        for _ in range(within_loops):
+            self.loop()
+            if batch := self._doomed() - earlier:
+                return sorted(batch)
+        return []
+
+    def status(self, name: str = "cluster-autoscaler-status", namespace: str = "kube-system") -> Object:
+        """The status ConfigMap's report. The case skips if that is free text, as it was before 1.30."""
+        self._stage.mirror.sync()
+        config_map = self._stage.mirror.get("ConfigMap", name, namespace)
+        if config_map is None:
+            raise SubjectError(f"there is no ConfigMap {namespace}/{name}")
+        text = config_map.get("data", {}).get("status", "")
+        if text.startswith("Cluster-autoscaler status at"):
+            raise MissingFeatureError("this Cluster Autoscaler writes its status as free text")
+        try:
+            report = yaml.load(text, yaml.CSafeLoader)
+        except yaml.YAMLError:
+            report = None
+        if not isinstance(report, dict):
+            raise SubjectError(f"the status in {namespace}/{name} is no YAML mapping: {text!r}")
+        return report
+
+    def _doomed(self) -> set[str]:
+        return {*self.nodes_being_removed, *(node for call in self._stage.cloud.calls for node in call.nodes)}
+
+    def _unfinished_work(self) -> str | None:
+        with_the_cloud = {node for call in self._stage.cloud.calls if call.outcome == "held" for node in call.nodes}
+        return next(
+            (f"node {node} is being removed" for node in self.nodes_being_removed if node not in with_the_cloud), None
+        )
+
+    def _check_front(self) -> None:
+        if failure := self._front.failure:
+            raise HarnessError(f"the fake cloud failed: {failure!r}") from failure

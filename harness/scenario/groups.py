@@ -1,0 +1,143 @@
+"""A case's handles on node groups and nodes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from ..cloud import group as cloud_group
+from ..cloud.model import Call
+from ..kube.objects import Object, has_taint
+from ..model.errors import SubjectError
+from ..model.shape import parse_taint
+from ..model.units import seconds
+from .stage import Stage
+
+__tracebackhide__ = True
+
+
+class Node:
+    def __init__(self, stage: Stage, name: str) -> None:
+        self.name = name
+        self._stage = stage
+
+    def __repr__(self) -> str:
+        return f"<node {self.name}>"
+
+    @property
+    def exists(self) -> bool:
+        return self._stage.mirror.get("Node", self.name) is not None
+
+    @property
+    def object(self) -> Object:
+        node = self._stage.mirror.get("Node", self.name)
+        if node is None:
+            raise SubjectError(f"node {self.name} has gone")
+        return node
+
+    def has_taint(self, key: str) -> bool:
+        return has_taint(self.object, key)
+
+    def taint(self, taint: str) -> None:
+        self._patch({"spec": {"taints": [*self.object["spec"].get("taints", ()), parse_taint(taint)]}})
+
+    def annotate(self, annotations: Mapping[str, str | None]) -> None:
+        """None removes an annotation."""
+        self._patch({"metadata": {"annotations": annotations}})
+
+    def cordon(self) -> None:
+        self._patch({"spec": {"unschedulable": True}})
+
+    def report(self, condition: str, holds: bool) -> None:
+        """Has its kubelet report a condition, such as `Ready` or `DiskPressure`."""
+        self._stage.kubelets.report(self.name, condition, holds=holds)
+        self._stage.await_rest()
+
+    def age(self, duration: str) -> None:
+        self._stage.timeline.add("case", f"ages node {self.name} by {duration}")
+        self._stage.plane.backdoor.age(self.object, seconds(duration))
+        self._stage.await_rest()
+
+    def _patch(self, change: Object) -> None:
+        self._stage.api.patch(self.object, change)
+        self._stage.await_rest()
+
+
+class Group:
+    def __init__(self, stage: Stage, group: cloud_group.Group) -> None:
+        self.name = group.spec.name
+        self._stage = stage
+        self._group = group
+
+    def __repr__(self) -> str:
+        return f"<group {self.name}: size {self.size}, increases {self.increases}, {len(self.removed)} removed>"
+
+    @property
+    def size(self) -> int:
+        """The cloud's target."""
+        return self._group.target
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Those whose machines have booted, oldest first."""
+        instances = self._group.instances.copy().values()
+        return [Node(self._stage, instance.machine.name) for instance in instances if instance.has_booted]
+
+    @property
+    def calls(self) -> list[Call]:
+        """Every request to change the group, granted or not."""
+        return [call for call in self._stage.cloud.calls if call.group == self.name]
+
+    @property
+    def increases(self) -> list[int]:
+        return [call.count for call in self.calls if (call.action, call.outcome) == ("increase", "granted")]
+
+    @property
+    def added(self) -> int:
+        return sum(self.increases)
+
+    @property
+    def removed(self) -> list[str]:
+        """The names of the nodes that the subject had deleted."""
+        return [node for call in self.calls if call.outcome == "granted" for node in call.nodes]
+
+    @property
+    def deletions_in_flight(self) -> int:
+        return sum(call.count for call in self.calls if call.outcome == "held")
+
+    @property
+    def refusals(self) -> int:
+        return sum(call.outcome == "refused" for call in self.calls)
+
+    def fail(self, **faults: Any) -> None:
+        """Adds faults from now on. `model.shape.Faults` lists them."""
+        self._stage.timeline.add("case", f"breaks {self.name}: {faults}")
+        with self._stage.cloud.lock:
+            self._group.set_faults(msgspec.structs.replace(self._group.faults, **faults))
+
+    def recover(self) -> None:
+        """Ends every fault: machines boot, GPUs appear, start-up taints go and held deletions finish."""
+        self._stage.timeline.add("case", f"mends {self.name}")
+        with self._stage.cloud.lock:
+            self._group.recover()
+            self._stage.cloud.lock.notify_all()
+        self._stage.wait(lambda: not self.deletions_in_flight, "held deletions to finish")
+        self._stage.await_rest()
+
+    def resize(self, size: int) -> None:
+        """Changes the size from outside, as an operator would. The newest machines go first."""
+        self._stage.timeline.add("case", f"resizes {self.name} to {size}")
+        group = self._group
+        with self._stage.cloud.lock:
+            group.grow(size - group.target)
+            group.undelivered = max(size - len(group.instances), 0)
+            for provider_id in list(group.instances)[size:]:
+                group.terminate(provider_id)
+        self._stage.await_rest()
+
+    def lose(self, node: Node) -> None:
+        """Takes a machine away and lowers the target, as the loss of a spot instance can."""
+        self._stage.timeline.add("case", f"loses {node.name}")
+        with self._stage.cloud.lock:
+            self._group.terminate(node.object["spec"]["providerID"])
+        self._stage.await_rest()

@@ -1,0 +1,1 @@
+"""The programs under test, all found, probed and started in the same way."""

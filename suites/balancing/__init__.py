@@ -1,0 +1,1 @@
+"""Which node groups count as similar, and how a scale-up is shared among them."""

@@ -1,0 +1,1 @@
+"""The CPU request of the CNI's DaemonSet, which every node has to carry."""

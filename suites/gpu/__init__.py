@@ -1,0 +1,1 @@
+"""GPU nodes, which turn Ready before their device plugin advertises a GPU."""
