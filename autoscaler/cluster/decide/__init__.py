@@ -1,0 +1,1 @@
+"""Decisions: functions of a snapshot, the options and a given time. Nothing here does I/O or reads a clock."""

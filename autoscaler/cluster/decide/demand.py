@@ -1,0 +1,90 @@
+"""Which pods need a new node, once everything that exists or is on its way has been filled."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from ...runtime.flags import parse_duration
+from ..model.nodes import GPU_RESOURCES
+from ..model.pods import Pod, Verdict
+from ..model.snapshot import Snapshot
+from ..options import Options
+from .health import ClusterHealth, State
+from .hosts import Host
+from .simulation import Placer, Simulation, place_all
+from .templates import TemplateOf
+
+# Pods tend to come in bursts, and one scale-up for the whole burst packs better than several.
+_BURST_SECONDS, _GPU_BURST_SECONDS = 2, 30
+
+
+class Workload(NamedTuple):
+    """The pods that count: expendable ones are left out."""
+
+    on_node: Mapping[str, Sequence[Pod]]
+    """With the pods that have preempted others there and are waiting for them to go."""
+    pending: Sequence[Pod]
+
+
+def sort_pods(pods: Sequence[Pod], options: Options) -> Workload:
+    on_node: defaultdict[str, list[Pod]] = defaultdict(list)
+    pending = []
+    cutoff, bypassed = options.expendable_pods_priority_cutoff, options.bypassed_scheduler_names
+    for pod in pods:
+        if pod.priority < cutoff:
+            continue
+        if pod.node:
+            on_node[pod.node].append(pod)
+        elif pod.deleted:
+            continue
+        elif pod.nominated_node:
+            on_node[pod.nominated_node].append(pod)
+        elif pod.verdict is Verdict.UNSCHEDULABLE or (pod.verdict is Verdict.NONE_YET and pod.scheduler in bypassed):
+            pending.append(pod)
+    return Workload(dict(on_node), pending)
+
+
+def project(
+    snapshot: Snapshot, workload: Workload, cluster: ClusterHealth, template_of: TemplateOf, draining: Collection[str]
+) -> tuple[Simulation, list[Pod]]:
+    """The cluster as it will be when nodes have booted and drains have ended, and the pods still without a place."""
+    hosts = {node.name: Host(node, workload.on_node.get(node.name, ())) for node in snapshot.nodes}
+    upcoming = []
+    for health in cluster.groups.values():
+        if health.upcoming and (template := template_of(health.group)):
+            starting = [node for node in health.nodes if cluster.state_of[node.name] is State.NOT_STARTED]
+            for node in starting[: health.upcoming]:
+                upcoming.append(template.host(pod for pod in hosts.pop(node.name).pods if not pod.belongs_to_node))
+            upcoming += [template.host() for _ in range(health.upcoming - len(starting))]
+
+    displaced: list[Pod] = []
+    for name in hosts.keys() & draining:
+        host = hosts[name]
+        displaced += [pod for pod in host.pods if not pod.belongs_to_node and not pod.deleted]
+        host.reset(host.node, [pod for pod in host.pods if pod.belongs_to_node])
+
+    simulation = Simulation([*hosts.values(), *upcoming], snapshot)
+    placer = Placer(simulation, [host for name, host in simulation.hosts.items() if name not in draining])
+    # Measured as the scale-up that ordered the upcoming nodes measured them, the pods pack the same way again.
+    yardstick = placer.hosts[-1].node if placer.hosts else None
+    place_all(displaced, placer, yardstick)
+    return simulation, [pod for pod in place_all(workload.pending, placer, yardstick) if not pod.daemon]
+
+
+def old_enough(pod: Pod, options: Options, now: float) -> bool:
+    delay = options.new_pod_scale_up_delay
+    if "pod-scale-up-delay" in pod.settings:
+        with suppress(ValueError):
+            delay = max(delay, parse_duration(pod.settings["pod-scale-up-delay"]))
+    return now - pod.created > delay
+
+
+def still_arriving(pods: Sequence[Pod], options: Options, now: float) -> bool:
+    """Whether the pods are so new that more are likely to follow."""
+    if not pods or options.bypassed_scheduler_names:
+        return False
+    wanting_gpus = [pod.created for pod in pods if any(name in GPU_RESOURCES for name, _ in pod.shape.needs.other)]
+    return now < min(pod.created for pod in pods) + _BURST_SECONDS or (
+        bool(wanting_gpus) and now < min(wanting_gpus) + _GPU_BURST_SECONDS
+    )

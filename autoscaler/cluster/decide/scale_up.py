@@ -1,0 +1,154 @@
+"""Which groups to grow, and by how much."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from ..model.groups import Group
+from ..model.pods import Pod
+from ..model.shapes import Shape
+from ..options import Options
+from .balancing import deal, similar
+from .expanders import Option
+from .health import ClusterHealth, GroupHealth
+from .hosts import Host
+from .limits import NODES, Limits
+from .simulation import DEVICE_CLAIMS, Placer, Simulation, batches
+from .templates import Template, TemplateOf
+
+
+class ScaleUp(NamedTuple):
+    increases: Mapping[Group, int]
+    helped: Sequence[Pod]
+    refusals: Mapping[Shape, str]
+    """Why no group can help. Filled only when nothing grows."""
+    limits_reached: Sequence[str]
+
+
+def pack(simulation: Simulation, template: Template, pods: Sequence[Pod], most: int) -> list[Host]:
+    """Add up to `most` nodes to the simulation, each only when a pod fits nowhere else, and return them."""
+    on_new = Placer(simulation, [])
+    # A pod on a new node can even out a spread or satisfy an affinity, and so open old nodes to the next pod.
+    anywhere = Placer(simulation, list(simulation.hosts.values()))
+    for batch in batches(pods, template.node):
+        shape = batch[0].shape
+        placer = anywhere if shape.spreads or shape.affinity else on_new
+        placer.place(batch)
+        while batch and len(on_new.hosts) < most:
+            mark = simulation.mark()
+            host = simulation.add(template.host())
+            if simulation.refusal(shape, host):
+                simulation.undo(mark)
+                break
+            simulation.assign(host, [batch.popleft()])
+            on_new.hosts.append(host)
+            anywhere.hosts.append(host)
+            if batch:
+                placer.place(batch)
+    return on_new.hosts
+
+
+class ScaleUpPlanner:
+    """Plans for one loop. The simulation is left as it was found."""
+
+    def __init__(
+        self, simulation: Simulation, cluster: ClusterHealth, template_of: TemplateOf, options: Options
+    ) -> None:
+        self._simulation, self._options = simulation, options
+        self._limits = Limits.for_growth(cluster, template_of, options)
+        self._limits_reached: list[str] = []
+        self._templates: dict[Group, Template] = {}
+        self._skipped: list[str] = []
+        for health in cluster.groups.values():
+            if reason := self._admit(health, template_of):
+                self._skipped.append(reason)
+
+    def for_pods(self, pods: Sequence[Pod], choose: Callable[[Sequence[Option]], Option]) -> ScaleUp:
+        options = [option for group in self._templates if (option := self._option(group, pods))]
+        if not options:
+            refusals = {shape: self._explain(shape) for shape in {pod.shape for pod in pods}}
+            return ScaleUp({}, (), refusals, self._limits_reached)
+        best = choose(options)
+        increases = {}
+        for group, share in deal(best.nodes, [best.group, *best.sharing]).items():
+            if allowed := self._take(group, share):
+                increases[group] = allowed
+        return ScaleUp(increases, best.pods, {}, self._limits_reached)
+
+    def for_minimums(self) -> dict[Group, int]:
+        """What brings each group up to its minimum, as far as the limits allow."""
+        short = [group for group in self._templates if group.target < group.min_size]
+        increases = {group: self._take(group, min(group.min_size, group.max_size) - group.target) for group in short}
+        return {group: increase for group, increase in increases.items() if increase}
+
+    def _admit(self, health: GroupHealth, template_of: TemplateOf) -> str | None:
+        group = health.group
+        if group.target >= group.max_size:
+            return "max node group size reached"
+        if not health.healthy:
+            return "not ready for scale-up"
+        if health.backoff:
+            return "in backoff after failed scale-up"
+        template = template_of(group)
+        if template is None:
+            return "no template for a new node"
+        headroom, limit = self._limits.headroom(template.node)
+        if headroom < (group.max_size - group.target if group.options.zero_or_max else 1):
+            self._limits_reached.append(limit)
+            return "max total nodes in cluster reached" if limit == NODES else f"max cluster {limit} limit reached"
+        self._templates[group] = template
+        return None
+
+    def _take(self, group: Group, wanted: int) -> int:
+        node = self._templates[group].node
+        allowed = min(wanted, self._limits.headroom(node)[0])
+        self._limits.add(node, allowed)
+        return allowed
+
+    def _option(self, group: Group, pods: Sequence[Pod]) -> Option | None:
+        template, peers = self._templates[group], self._similar(group)
+        while True:
+            room = sum(each.max_size - each.target for each in (group, *peers))
+            headroom, limit = self._limits.headroom(template.node)
+            most = min(room, headroom, self._options.max_nodes_per_scaleup or sys.maxsize)
+            with self._simulation.what_if():
+                hosts = pack(self._simulation, template, pods, most)
+                placed = [pod for host in hosts for pod in host.pods[len(template.pods) :]]
+            if not hosts:
+                return None
+            shapes = {pod.shape for pod in placed}
+            able = [peer for peer in peers if self._takes_all(peer, shapes)]
+            # If the packing counted on room in groups that cannot take these pods, it is done again without them.
+            if len(hosts) <= sum(each.max_size - each.target for each in (group, *able)):
+                break
+            peers = able
+        if len(hosts) == headroom and len(placed) < len(pods):
+            self._limits_reached.append(limit)
+        return Option(group, template, room if group.options.zero_or_max else len(hosts), placed, able)
+
+    def _similar(self, group: Group) -> list[Group]:
+        if not self._options.balance_similar_node_groups or group.options.zero_or_max:
+            return []
+        return [
+            other
+            for other, template in self._templates.items()
+            if other is not group
+            and not other.options.zero_or_max
+            and similar(self._templates[group], template, self._options)
+        ]
+
+    def _takes_all(self, group: Group, shapes: set[Shape]) -> bool:
+        with self._simulation.what_if():
+            host = self._simulation.add(self._templates[group].host())
+            return not any(self._simulation.refusal(shape, host) for shape in shapes)
+
+    def _explain(self, shape: Shape) -> str:
+        if shape.has_device_claims:
+            return DEVICE_CLAIMS
+        reasons = Counter(self._skipped)
+        for template in self._templates.values():
+            with self._simulation.what_if():
+                if reason := self._simulation.refusal(shape, self._simulation.add(template.host())):
+                    reasons[reason] += 1
+        return ", ".join(f"{count} {reason}" for reason, count in reasons.items()) or "there are no node groups"

@@ -1,0 +1,109 @@
+"""What a new node of each group would look like, with the pods that every node starts with."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..model.groups import Group
+from ..model.nodes import CANDIDATE_TAINT, DELETION_TAINT, DEPRECATED_LABELS, HOSTNAME, PREFIX, Node
+from ..model.pods import DaemonSet, Pod
+from ..options import Options
+from .health import ClusterHealth, State, is_startup_taint
+from .hosts import Host
+
+_SETTLED_AFTER = 60
+"""Seconds of readiness after which a node is taken to have all its DaemonSet pods."""
+_CONDITIONS = "not-ready unreachable unschedulable memory-pressure disk-pressure network-unavailable pid-pressure"
+_PASSING_TAINTS = {
+    DELETION_TAINT,
+    CANDIDATE_TAINT,
+    *(f"node.kubernetes.io/{condition}" for condition in _CONDITIONS.split()),
+    "node.cloudprovider.kubernetes.io/uninitialized",
+    "node.cloudprovider.kubernetes.io/shutdown",
+    "cloud.google.com/impending-node-termination",
+    "NodeWithImpairedVolumes",
+}
+_serial = count()
+
+
+class Template(NamedTuple):
+    node: Node
+    pods: Sequence[Pod]
+
+    def host(self, extra_pods: Iterable[Pod] = ()) -> Host:
+        """A new node, under a name that no real one can have."""
+        name = f"{self.node.name}#{next(_serial)}"
+        node = replace(self.node, name=name, labels={**self.node.labels, HOSTNAME: name})
+        return Host(node, (*self.pods, *extra_pods))
+
+
+TemplateOf = Callable[[Group], Template | None]
+
+
+class Templates:
+    """In order of trust: a settled node of the group, the last such node, the cloud's word, any node of the group."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._examples: dict[str, Template] = {}
+
+    def learn(self, cluster: ClusterHealth, pods_on: Mapping[str, Sequence[Pod]], now: float) -> None:
+        self._examples = {name: example for name, example in self._examples.items() if name in cluster.groups}
+        for name, health in cluster.groups.items():
+            for node in health.nodes:
+                settled = cluster.state_of[node.name] is State.READY and now > node.ready_since + _SETTLED_AFTER
+                if settled and not node.unschedulable:
+                    self._examples[name] = _example(node, pods_on)
+                    break
+
+    def build(
+        self,
+        group: Group,
+        cluster: ClusterHealth,
+        pods_on: Mapping[str, Sequence[Pod]],
+        daemon_sets: Sequence[DaemonSet],
+        ask_cloud: Callable[[Group], Node | None],
+    ) -> Template | None:
+        if example := self._examples.get(group.id):
+            return self._fresh(group, example, daemon_sets, self._options.force_ds)
+        if node := ask_cloud(group):
+            old_labels = {old: node.labels[new] for old, new in DEPRECATED_LABELS.items() if new in node.labels}
+            return self._fresh(group, Template(replace(node, labels=old_labels | node.labels), ()), daemon_sets, True)
+        if nodes := cluster.groups[group.id].nodes:
+            best = max(nodes, key=lambda node: node.name in cluster.ready_nodes)
+            return self._fresh(group, _example(best, pods_on), daemon_sets, self._options.force_ds)
+        return None
+
+    def _fresh(self, group: Group, example: Template, daemon_sets: Sequence[DaemonSet], every_set: bool) -> Template:
+        name = f"template-node-for-{group.id}"
+        node = replace(
+            example.node,
+            name=name,
+            labels={**example.node.labels, HOSTNAME: name},
+            taints=tuple(taint for taint in example.node.taints if self._lasts(taint.key)),
+            unschedulable=False,
+        )
+        running = {pod.controller for pod in example.pods}
+        expected = [
+            pod
+            for pod, node_critical in daemon_sets
+            if (every_set or node_critical)
+            and pod.controller not in running
+            and pod.shape.needs.selects(node)
+            and not pod.shape.needs.untolerated(node)
+        ]
+        return Template(node, (*example.pods, *expected))
+
+    def _lasts(self, taint: str) -> bool:
+        return not (
+            taint in _PASSING_TAINTS
+            or taint in self._options.status_taint
+            or taint.startswith(f"status-taint.{PREFIX}")
+            or is_startup_taint(taint, self._options)
+        )
+
+
+def _example(node: Node, pods_on: Mapping[str, Sequence[Pod]]) -> Template:
+    return Template(node, [pod for pod in pods_on.get(node.name, ()) if pod.belongs_to_node and not pod.deleted])

@@ -1,0 +1,1 @@
+"""The Kubernetes side: what is watched, and every write."""

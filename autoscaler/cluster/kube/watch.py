@@ -1,0 +1,122 @@
+"""The informers, and the snapshots taken from them."""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from ...runtime.client import Client
+from ...runtime.informer import Informer
+from ...runtime.objects import Object
+from ..model import wire
+from ..model.nodes import read_node
+from ..model.pods import Controller, Pod, Verdict, read_daemon_set, read_pod
+from ..model.snapshot import Snapshot, Storage
+from ..options import Options
+
+T = TypeVar("T")
+W = TypeVar("W", bound=Object)
+
+PRIORITY_CONFIG_MAP = "cluster-autoscaler-priority-expander"
+_WORKLOADS = {
+    "ReplicaSet": "/apis/apps/v1/replicasets",
+    "StatefulSet": "/apis/apps/v1/statefulsets",
+    "Job": "/apis/batch/v1/jobs",
+    "ReplicationController": "/api/v1/replicationcontrollers",
+}
+
+
+class _Derived(Generic[T]):
+    """A value that is computed again only when one of its informers has changed."""
+
+    def __init__(self, compute: Callable[[], T], *sources: Informer[Any]) -> None:
+        self._compute, self._sources = compute, sources
+        self._cached: tuple[list[int], T] | None = None
+
+    def __call__(self) -> T:
+        revisions = [source.revision for source in self._sources]
+        cached = self._cached
+        if cached is None or cached[0] != revisions:
+            cached = self._cached = revisions, self._compute()
+        return cached[1]
+
+
+def _by_key(informer: Informer[W]) -> _Derived[dict[str, W]]:
+    return _Derived(lambda: {item.metadata.key: item for item in informer.items()}, informer)
+
+
+def _replicas_reader(kind: str) -> Callable[[wire.Workload], tuple[Controller, int | None]]:
+    return lambda each: (Controller(kind, each.metadata.namespace, each.metadata.name), each.spec.replicas)
+
+
+class ClusterWatch:
+    """`on_unschedulable` is called, from another thread, when the scheduler gives up on a pod."""
+
+    def __init__(self, client: Client, options: Options, on_unschedulable: Callable[[], None]) -> None:
+        def pod_changed(old: Pod | None, new: Pod | None) -> None:
+            if new and new.verdict is Verdict.UNSCHEDULABLE and not (old and old.verdict is Verdict.UNSCHEDULABLE):
+                on_unschedulable()
+
+        # Each has its own rate budget: the default burst is smaller than the number of first lists.
+        fresh = client.sibling
+        unfinished = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed"}
+        self.pods = Informer(fresh(), "/api/v1/pods", wire.Pod, read_pod, query=unfinished, on_change=pod_changed)
+        self.nodes = Informer(fresh(), "/api/v1/nodes", wire.Node, read_node)
+        self._daemon_sets = Informer(fresh(), "/apis/apps/v1/daemonsets", wire.DaemonSet, read_daemon_set)
+        self._budgets = Informer(fresh(), "/apis/policy/v1/poddisruptionbudgets", wire.DisruptionBudget)
+        self._workloads = [
+            Informer(fresh(), path, wire.Workload, _replicas_reader(kind)) for kind, path in _WORKLOADS.items()
+        ]
+        namespaces = Informer(fresh(), "/api/v1/namespaces", Object)
+        claims = Informer(fresh(), "/api/v1/persistentvolumeclaims", wire.Claim)
+        volumes = Informer(fresh(), "/api/v1/persistentvolumes", wire.PersistentVolume)
+        classes = Informer(fresh(), "/apis/storage.k8s.io/v1/storageclasses", wire.StorageClass)
+        self._config_maps = Informer(
+            fresh(),
+            f"/api/v1/namespaces/{options.namespace}/configmaps",
+            wire.ConfigMap,
+            query={"fieldSelector": f"metadata.name={PRIORITY_CONFIG_MAP}"},
+        )
+
+        self._informers: list[Informer[Any]] = [self.pods, self.nodes, self._daemon_sets, self._budgets]
+        self._informers += [*self._workloads, namespaces, claims, volumes, classes]
+        if "priority" in options.expander:
+            self._informers.append(self._config_maps)
+        self._replicas = _Derived(self._count_replicas, self._daemon_sets, *self._workloads)
+        self._namespaces = _Derived(
+            lambda: {n.metadata.name: n.metadata.labels for n in namespaces.items()}, namespaces
+        )
+        self._claims, self._volumes, self._classes = _by_key(claims), _by_key(volumes), _by_key(classes)
+
+    def start(self) -> None:
+        for informer in self._informers:
+            informer.start()
+
+    def wait_until_synced(self, stop: threading.Event) -> bool:
+        """Returns False if `stop` was set first."""
+        for informer in self._informers:
+            while not informer.synced.wait(0.1):
+                if stop.is_set():
+                    return False
+        return True
+
+    def out_of_touch(self) -> list[str]:
+        """The resources whose copies may be stale."""
+        return [informer.path for informer in self._informers if not informer.connected]
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(
+            nodes=self.nodes.items(),
+            pods=self.pods.items(),
+            daemon_sets=self._daemon_sets.items(),
+            replicas=self._replicas(),
+            budgets=self._budgets.items(),
+            namespaces=self._namespaces(),
+            storage=Storage(claims=self._claims(), volumes=self._volumes(), classes=self._classes()),
+        )
+
+    def priority_config_map(self) -> wire.ConfigMap | None:
+        return next(iter(self._config_maps.items()), None)
+
+    def _count_replicas(self) -> dict[Controller, int | None]:
+        replicas = dict(entry for informer in self._workloads for entry in informer.items())
+        return replicas | {pod.controller: None for pod, _ in self._daemon_sets.items() if pod.controller}

@@ -1,0 +1,237 @@
+"""One pass of the autoscaler: observe, decide, act, report."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from ..runtime import log
+from ..runtime.client import ApiError, Client
+from ..runtime.events import EventRecorder
+from .decide import demand, expanders
+from .decide.health import ClusterHealth, HealthTracker
+from .decide.limits import NODES, Limits
+from .decide.scale_down import InFlight, ScaleDownPlanner
+from .decide.scale_up import ScaleUpPlanner
+from .decide.simulation import Simulation
+from .decide.templates import Template, TemplateOf, Templates
+from .growth import Grower
+from .kube import status
+from .kube.drain import Drainer
+from .kube.events import Events
+from .kube.priorities import by_priority
+from .kube.taints import Taints
+from .kube.watch import ClusterWatch
+from .metrics import Metrics
+from .model.groups import Group, GroupOptions
+from .model.pods import Pod, Verdict
+from .model.snapshot import Snapshot
+from .options import Options
+from .providers import CloudError, Provider
+from .removal import Remover
+
+_LIMIT_REASONS = {"cpu": "CpuResourceLimit", "memory": "MemoryResourceLimit"}
+
+
+class _View(NamedTuple):
+    """Everything that one loop decides on."""
+
+    now: float
+    snapshot: Snapshot
+    workload: demand.Workload
+    cluster: ClusterHealth
+    template_of: TemplateOf
+    in_flight: InFlight
+
+
+class Autoscaler:
+    def __init__(
+        self,
+        options: Options,
+        client: Client,
+        watch: ClusterWatch,
+        provider: Provider,
+        recorder: EventRecorder,
+        metrics: Metrics,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._options, self._watch, self._provider = options, watch, provider
+        self._metrics, self._clock = metrics, clock
+        self._events = events = Events(recorder, options)
+        self.status = status.StatusConfigMap(client, events, options)
+        self._tracker = HealthTracker(options)
+        self._templates = Templates(options)
+        self._planner = ScaleDownPlanner(options)
+        self._taints = Taints(client, watch.nodes, events, options)
+        self._grower = Grower(provider, self._tracker, events, metrics, options)
+        drainer = Drainer(client, watch, events, metrics, options)
+        self._remover = Remover(provider, watch, self._taints, drainer, events, metrics, options)
+        self._random = random.Random()
+        self._first_loop = True
+        self._defaults = GroupOptions(
+            utilization_threshold=options.scale_down_utilization_threshold,
+            gpu_utilization_threshold=options.scale_down_gpu_utilization_threshold,
+            unneeded_time=options.scale_down_unneeded_time,
+            unready_time=options.scale_down_unready_time,
+            provision_time=options.max_node_provision_time,
+            ignore_daemonsets_utilization=options.ignore_daemonsets_utilization,
+        )
+
+    def run_once(self) -> bool:
+        """Returns whether it scaled. Raises `CloudError` or `ApiError` if it could not see enough to decide."""
+        with self._metrics.timed("cloudProviderRefresh"):
+            self._provider.refresh()
+        if stale := self._watch.out_of_touch():
+            raise ApiError(0, f"out of touch with the API server for {', '.join(stale)}")
+        with self._metrics.timed("updateClusterState"):
+            view = self._observe()
+        if self._first_loop:
+            self._first_loop = False
+            self._taints.inherit(node for node in view.snapshot.nodes if node.name in view.cluster.group_of)
+        if self._taints.clean_up():
+            view = self._observe()
+
+        if not self._options.scale_up_from_zero and not view.cluster.ready_nodes:
+            message = "Cluster has no ready nodes." if view.snapshot.nodes else "Cluster has no nodes."
+            self._halt(message)
+            self.status.write(status.initializing(message), view.now)
+            return False
+        if self._grower.repair(view.cluster):
+            view = self._observe()
+        scaled = False
+        if view.cluster.healthy:
+            with self._metrics.timed("autoscaling"):
+                scaled = self._scale(view)
+        else:
+            self._halt("Cluster is unhealthy")
+        self.status.write(status.describe(view.cluster, self._planner.unneeded.values()), view.now)
+        return scaled
+
+    def _halt(self, message: str) -> None:
+        self._planner.forget()
+        self._metrics.safe.set(0)
+        self._events.on_status("ClusterUnhealthy", message, warning=True)
+
+    def _observe(self) -> _View:
+        # Removals are read before targets. One that ends in between is then counted twice, never missed.
+        in_flight = self._remover.in_flight()
+        groups, gpu_label = self._provider.groups(self._defaults), self._provider.gpu_label()
+        snapshot, now = self._watch.snapshot(), self._clock()
+        workload = demand.sort_pods(snapshot.pods, self._options)
+        cluster = self._tracker.assess(groups, snapshot.nodes, gpu_label, now)
+        self._templates.learn(cluster, workload.on_node, now)
+        self._grower.report_failures(cluster)
+        self._metrics.observe(cluster)
+        self._metrics.pending_deletions.set(len(in_flight.removals))
+
+        @cache
+        def template_of(group: Group) -> Template | None:
+            try:
+                ask_cloud = self._provider.template
+                return self._templates.build(group, cluster, workload.on_node, snapshot.daemon_sets, ask_cloud)
+            except CloudError as error:
+                log.warning(f"Group {group.id} has no template and cannot grow: {error}")
+                return None
+
+        return _View(now, snapshot, workload, cluster, template_of, in_flight)
+
+    def _scale(self, view: _View) -> bool:
+        options, pending = self._options, view.workload.pending
+        unjudged = sum(pod.verdict is Verdict.NONE_YET for pod in pending)
+        self._metrics.unschedulable_pods.set(len(pending) - unjudged, "unschedulable")
+        self._metrics.unschedulable_pods.set(unjudged, "scheduler_unprocessed")
+        with self._metrics.timed("filterOutSchedulable"):
+            simulation, homeless = demand.project(
+                view.snapshot, view.workload, view.cluster, view.template_of, view.in_flight.removals
+            )
+        homeless = [pod for pod in homeless if demand.old_enough(pod, options, view.now)]
+        waiting = demand.still_arriving(homeless, options, view.now)
+
+        scaled = False
+        if waiting:
+            log.info("Unschedulable pods are very new; waiting for more", v=1)
+        elif homeless:
+            with self._metrics.timed("scaleUp"):
+                scaled = self._scale_up(view, simulation, homeless)
+        if options.enforce_node_group_min_size and any(
+            health.group.target < health.group.min_size for health in view.cluster.groups.values()
+        ):
+            increases = ScaleUpPlanner(simulation, view.cluster, view.template_of, options).for_minimums()
+            scaled |= bool(increases and self._grow(view, increases))
+        if options.scale_down_enabled:
+            # A group's target may just have grown, but its minimum must be kept by nodes that exist.
+            scaled |= self._scale_down(view, simulation, paused=waiting or scaled)
+        return scaled
+
+    def _scale_up(self, view: _View, simulation: Simulation, pods: Sequence[Pod]) -> bool:
+        log.info(f"{len(pods)} pods need a new node", v=2)
+        planner = ScaleUpPlanner(simulation, view.cluster, view.template_of, self._options)
+        plan = planner.for_pods(pods, partial(expanders.choose, chain=self._expanders(view), rng=self._random))
+        for limit in set(plan.limits_reached):
+            if limit == NODES:
+                message = f"Max total nodes in cluster reached: {self._options.max_nodes_total}"
+                self._events.on_status("MaxNodesTotalReached", message, warning=True)
+            else:
+                self._metrics.skipped.add(1, "up", _LIMIT_REASONS.get(limit, "GpuResourceLimit"))
+        if not plan.increases:
+            for pod in pods:
+                self._events.on_pod(
+                    pod, "NotTriggerScaleUp", f"pod didn't trigger scale-up: {plan.refusals[pod.shape]}"
+                )
+            return False
+        changes = {g: f"{{{g.id} {g.target}->{g.target + n} (max: {g.max_size})}}" for g, n in plan.increases.items()}
+        grown = self._grow(view, plan.increases)
+        message = f"pod triggered scale-up: [{' '.join(changes[group] for group in grown)}]"
+        for pod in plan.helped if grown else ():
+            self._events.on_pod(pod, "TriggeredScaleUp", message)
+        return bool(grown)
+
+    def _expanders(self, view: _View) -> list[expanders.Expander]:
+        known: dict[str, expanders.Expander] = {
+            **expanders.SELF_CONTAINED,
+            "priority": partial(by_priority, self._watch, self._events),
+            "price": expanders.cheapest(self._provider, len(view.cluster.ready_nodes), view.cluster.gpu_label),
+        }
+        return [known[name] for name in self._options.expander]
+
+    def _grow(self, view: _View, increases: Mapping[Group, int]) -> list[Group]:
+        grown = self._grower.grow(increases, view.cluster, view.template_of, view.now)
+        for group in grown:
+            self._planner.cooldowns.start(group, view.now + self._options.scale_down_delay_after_add)
+        return grown
+
+    def _scale_down(self, view: _View, simulation: Simulation, *, paused: bool) -> bool:
+        planner, metrics = self._planner, self._metrics
+        while self._remover.failures:
+            group, moment = self._remover.failures.popleft()
+            planner.cooldowns.start(group, moment + self._options.scale_down_delay_after_failure)
+        with metrics.timed("findUnneeded"):
+            known = set(planner.unneeded)
+            planner.survey(simulation, view.snapshot, view.cluster, view.in_flight, view.now)
+        for name in planner.unneeded.keys() - known:
+            log.info(f"Node {name} is unneeded", v=2)
+        for name, blocker in planner.blockers.items():
+            log.info(f"Node {name} cannot be removed: {blocker}", v=2)
+
+        paused = paused or planner.cooldowns.holds(None, view.now)
+        removed = False
+        if planner.unneeded and not paused:
+            with metrics.timed("scaleDown"):
+                removed = self._remove(view)
+        metrics.cooling_down.set(paused)
+        metrics.unneeded.set(len(planner.unneeded))
+        metrics.unremovable.values = {(str(why.value),): n for why, n in Counter(planner.kept.values()).items()}
+        self._taints.mark_candidates(view.cluster.group_of, planner.unneeded)
+        return removed
+
+    def _remove(self, view: _View) -> bool:
+        limits = Limits.for_shrinking(view.cluster, view.template_of, self._options, view.in_flight.removals)
+        units = self._planner.select(limits, view.in_flight, view.now)
+        for limit in self._planner.limits_reached:
+            self._metrics.skipped.add(1, "down", _LIMIT_REASONS.get(limit, "GpuResourceLimit"))
+        started = self._remover.start(units, view.cluster.gpu_label) if units else []
+        for unit in started:
+            self._planner.cooldowns.start(unit[0].group, view.now + self._options.scale_down_delay_after_delete)
+        return bool(started)

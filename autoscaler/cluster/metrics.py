@@ -1,0 +1,104 @@
+"""The metrics, under upstream's names."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from ..runtime.metrics import Registry
+from .decide.health import ClusterHealth, State
+from .model.nodes import Node
+from .options import Options
+
+_STATES = {
+    State.READY: "ready",
+    State.UNREADY: "unready",
+    State.NOT_STARTED: "notStarted",
+    State.SUSPENDED: "suspended",
+}
+_GPU = "gpu_resource_name", "gpu_name"
+
+
+class Metrics:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.registry = Registry("cluster_autoscaler")
+        counter, gauge = self.registry.counter, self.registry.gauge
+
+        self.durations = self.registry.histogram("function_duration_seconds", "Time in each part of a loop", "function")
+        self._last_activity = gauge("last_activity", "When each part of a loop last began", "activity")
+        self.errors = counter("errors_total", "Loops that failed", "type")
+        self.safe = gauge("cluster_safe_to_autoscale", "1 if the cluster is healthy enough to scale")
+        self._nodes = gauge("nodes_count", "Nodes by state", "state")
+        self._groups = gauge("node_groups_count", "Node groups", "node_group_type")
+        self._max_nodes = gauge("max_nodes_count", "Most nodes that the groups and limits allow")
+        self._cores = gauge("cluster_cpu_current_cores", "Cores in the cluster")
+        self._memory = gauge("cluster_memory_current_bytes", "Memory in the cluster")
+        self.unschedulable_pods = gauge("unschedulable_pods_count", "Pods waiting for a node", "type")
+        self.skipped = counter("skipped_scale_events_count", "Scalings that a limit stopped", "direction", "reason")
+
+        self._scaled_up = counter("scaled_up_nodes_total", "Nodes added", *_GPU)
+        self._scaled_up_gpu = counter("scaled_up_gpu_nodes_total", "GPU nodes added", *_GPU)
+        self.failed_scale_ups = counter("failed_scale_ups_total", "Scale-ups that failed", "reason")
+        self.unregistered_removed = counter("old_unregistered_nodes_removed_count", "Unregistered instances deleted")
+
+        self._scaled_down = counter("scaled_down_nodes_total", "Nodes removed", "reason", *_GPU)
+        self._scaled_down_gpu = counter("scaled_down_gpu_nodes_total", "GPU nodes removed", "reason", *_GPU)
+        self.evicted_pods = counter("evicted_pods_total", "Evictions", "eviction_result")
+        self.unneeded = gauge("unneeded_nodes_count", "Nodes that could be removed")
+        self.unremovable = gauge("unremovable_nodes_count", "Nodes that stay", "reason")
+        self.cooling_down = gauge("scale_down_in_cooldown", "1 while scale-down is paused")
+        self.pending_deletions = gauge("pending_node_deletions", "Nodes being removed")
+
+        self._group_min = gauge("node_group_min_count", "A group's minimum size", "node_group")
+        self._group_max = gauge("node_group_max_count", "A group's maximum size", "node_group")
+        self._group_target = gauge("node_group_target_count", "A group's target size", "node_group")
+        self._group_healthy = gauge("node_group_healthiness", "1 if a group is healthy", "node_group")
+        self._group_backoff = gauge("node_group_backoff_status", "1 if a group is backed off", "node_group", "reason")
+
+        cores = gauge("cpu_limits_cores", "Bounds on the cluster's cores", "direction")
+        memory = gauge("memory_limits_bytes", "Bounds on the cluster's memory", "direction")
+        for index, direction in enumerate(("minimum", "maximum")):
+            cores.set(options.cores_total[index], direction)
+            memory.set(options.memory_total[index] << 30, direction)
+        self._scaled_up.add(0, "", "")
+
+    @contextmanager
+    def timed(self, function: str) -> Iterator[None]:
+        self._last_activity.set(time.time(), function)
+        with self.durations.time(function):
+            yield
+
+    def scaled_up(self, node: Node, gpu_label: str, count: int) -> None:
+        gpu = _gpu_labels(node, gpu_label)
+        self._scaled_up.add(count, *gpu)
+        if any(gpu):
+            self._scaled_up_gpu.add(count, *gpu)
+
+    def scaled_down(self, node: Node, gpu_label: str, reason: str) -> None:
+        gpu = _gpu_labels(node, gpu_label)
+        self._scaled_down.add(1, reason, *gpu)
+        if any(gpu):
+            self._scaled_down_gpu.add(1, reason, *gpu)
+
+    def observe(self, cluster: ClusterHealth) -> None:
+        self.safe.set(cluster.healthy)
+        for state, name in _STATES.items():
+            self._nodes.set(cluster.states[state], name)
+        self._nodes.set(len(cluster.unregistered), "unregistered")
+        self._nodes.set(len(cluster.long_unregistered), "longUnregistered")
+        self._groups.set(len(cluster.groups), "autoscaled")
+        most = sum(health.group.max_size for health in cluster.groups.values())
+        self._max_nodes.set(min(most, self._options.max_nodes_total or most))
+        self._cores.set(sum(node.capacity.get("cpu", 0) for node in cluster.nodes) / 1000)
+        self._memory.set(sum(node.capacity.get("memory", 0) for node in cluster.nodes))
+        if self._options.emit_per_nodegroup_metrics:
+            groups = cluster.groups.items()
+            self._group_min.values = {(name,): health.group.min_size for name, health in groups}
+            self._group_max.values = {(name,): health.group.max_size for name, health in groups}
+            self._group_target.values = {(name,): health.group.target for name, health in groups}
+            self._group_healthy.values = {(name,): health.healthy for name, health in groups}
+            self._group_backoff.values = {(n, h.backoff.code if h.backoff else ""): bool(h.backoff) for n, h in groups}
+
+
+def _gpu_labels(node: Node, gpu_label: str) -> tuple[str, str]:
+    return node.gpu_resource or "", node.labels.get(gpu_label, "generic" if node.gpu_resource else "")

@@ -1,0 +1,1 @@
+"""What the autoscaler knows about the cluster and the cloud, as plain values."""

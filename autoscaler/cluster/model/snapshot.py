@@ -1,0 +1,31 @@
+"""The cluster at one moment."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec import field
+
+from . import wire
+from .nodes import Node
+from .pods import Controller, DaemonSet, Pod
+
+
+class Storage(msgspec.Struct, kw_only=True):
+    """Claims are keyed by `namespace/name`, the rest by name."""
+
+    claims: Mapping[str, wire.Claim] = field(default_factory=dict)
+    volumes: Mapping[str, wire.PersistentVolume] = field(default_factory=dict)
+    classes: Mapping[str, wire.StorageClass] = field(default_factory=dict)
+
+
+class Snapshot(msgspec.Struct, kw_only=True):
+    nodes: Sequence[Node] = ()
+    pods: Sequence[Pod] = ()
+    """Without those that have finished."""
+    daemon_sets: Sequence[DaemonSet] = ()
+    replicas: Mapping[Controller, int | None] = field(default_factory=dict)
+    """Every controller of a built-in kind, with its wanted replicas if it has such a number."""
+    budgets: Sequence[wire.DisruptionBudget] = ()
+    namespaces: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """Labels by namespace."""
+    storage: Storage = field(default_factory=Storage)

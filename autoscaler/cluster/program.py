@@ -1,0 +1,89 @@
+"""Wiring the autoscaler together, and running its loop until it is told to stop."""
+
+import gc
+import threading
+from typing import TYPE_CHECKING
+
+from ..runtime import log, monitoring
+from ..runtime.client import ApiError, Client
+from ..runtime.events import EventRecorder
+from .kube.watch import ClusterWatch
+from .metrics import Metrics
+from .options import Options
+from .providers import CloudError, Provider
+
+if TYPE_CHECKING:
+    from .loop import Autoscaler
+
+
+def run(options: Options, stop: threading.Event) -> None:
+    log.set_verbosity(options.v)
+    for warning in options.warnings():
+        log.warning(warning)
+    metrics = Metrics(options)
+    health = monitoring.Health(options.max_inactivity, options.max_failing_time)
+    monitoring.serve(options.address, metrics.registry, health)
+    client = Client.connect(options.kubeconfig, options.kube_client_qps, options.kube_client_burst)
+    wake = threading.Event()
+    watch = ClusterWatch(client, options, wake.set if options.frequent_loops_enabled else lambda: None)
+    watch.start()
+
+    # These imports take about as long as the first lists, so they are done while those are under way.
+    from .loop import Autoscaler
+    from .providers.externalgrpc import ExternalGrpc
+
+    provider = ExternalGrpc(options.cloud_config)
+    recorder = EventRecorder(client, "cluster-autoscaler")
+    autoscaler = Autoscaler(options, client, watch, provider, recorder, metrics)
+    election = None
+    if options.leader_elect:
+        from ..runtime.election import LeaderElection
+
+        election = LeaderElection(client, options.namespace, options.leader_elect_resource_name, options)
+    if not watch.wait_until_synced(stop) or (election and not election.acquire(stop)):
+        return
+
+    def wake_on_stop() -> None:
+        stop.wait()
+        wake.set()
+
+    threading.Thread(target=wake_on_stop, daemon=True).start()
+    gc.freeze()
+    while True:
+        wake.clear()
+        if stop.is_set():
+            break
+        scaled = _loop_once(autoscaler, health, metrics)
+        if not (scaled and options.frequent_loops_enabled):
+            wake.wait(options.scan_interval)
+
+    autoscaler.status.delete()
+    if election:
+        election.release()
+    _close(provider)
+    recorder.flush(timeout=1)
+
+
+def _loop_once(autoscaler: "Autoscaler", health: monitoring.Health, metrics: Metrics) -> bool:
+    log.info("Starting main loop", v=4)
+    health.loop_started()
+    try:
+        with metrics.timed("main"):
+            scaled = autoscaler.run_once()
+    except (CloudError, ApiError) as error:
+        log.error(f"The loop ended early: {error}")
+        metrics.errors.add(1, "cloudProviderError" if isinstance(error, CloudError) else "apiCallError")
+        return False
+    except Exception:  # noqa: BLE001 - the next loop starts from a new snapshot; /health-check reports a lasting fault
+        log.exception("The loop failed")
+        metrics.errors.add(1, "internalError")
+        return False
+    health.loop_succeeded()
+    return scaled
+
+
+def _close(provider: Provider) -> None:
+    try:
+        provider.close()
+    except CloudError as error:
+        log.warning(f"Failed to clean up the cloud provider: {error}")

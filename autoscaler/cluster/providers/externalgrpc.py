@@ -1,0 +1,231 @@
+"""A cloud reached over upstream's `externalgrpc` protocol, in the wire formats of both before and after 1.35."""
+
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import grpc
+import msgspec
+from google.protobuf.message import Message
+
+from ...runtime import log
+from ...runtime.client import is_loopback
+from ...runtime.flags import parse_address, parse_duration
+from ...runtime.kubeconfig import ConfigError, read_config
+from ..model import wire
+from ..model.groups import Failure, Group, GroupOptions, Instance
+from ..model.nodes import Node, amounts
+from . import CloudError
+from . import cloud_client_pb2 as pb
+
+M = TypeVar("M", bound=Message)
+
+SERVICE = "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider"
+_DURATIONS = ("unneeded_time", "unready_time", "provision_time")
+_OUT_OF_RESOURCES = 1
+
+
+class _Config(msgspec.Struct):
+    address: str
+    cert: str | None = None
+    key: str | None = None
+    cacert: str | None = None
+    grpc_timeout: str = "5s"
+
+
+class _UnimplementedError(CloudError):
+    pass
+
+
+class ExternalGrpc:
+    def __init__(self, config_path: str) -> None:
+        if not config_path:
+            raise ConfigError("--cloud-provider=externalgrpc needs --cloud-config")
+        config = read_config(config_path, _Config)
+        try:
+            self._timeout = parse_duration(config.grpc_timeout)
+            self._channel = _open_channel(config)
+        except (OSError, ValueError) as error:
+            raise ConfigError(f"cannot use {config_path}: {error}") from None
+        self._methods: dict[str, Any] = {}
+        self._gpu_label: str | None = None
+        self._options: dict[str, GroupOptions] = {}
+        self._pod_prices: dict[frozenset[tuple[str, int]], float | None] = {}
+
+    def refresh(self) -> None:
+        self._pod_prices.clear()
+        self._call("Refresh", pb.Empty(), pb.Empty)
+
+    def groups(self, defaults: GroupOptions) -> list[Group]:
+        groups = [
+            Group(
+                id=group.id,
+                min_size=group.min_size,
+                max_size=group.max_size,
+                target=self._call("NodeGroupTargetSize", pb.Text(text=group.id), pb.TargetSize).size,
+                instances=self._instances(group.id),
+                options=self._group_options(group.id, defaults),
+            )
+            for group in self._call("NodeGroups", pb.Empty(), pb.Groups).groups
+        ]
+        self._options = {group.id: group.options for group in groups}
+        return groups
+
+    def gpu_label(self) -> str:
+        if self._gpu_label is None:
+            try:
+                self._gpu_label = self._call("GPULabel", pb.Empty(), pb.Text).text
+            except CloudError as error:
+                log.warning(f"Going on without a GPU label: {error}")
+        return self._gpu_label or ""
+
+    def template(self, group: Group) -> Node | None:
+        try:
+            answer = self._call("NodeGroupTemplateNodeInfo", pb.Text(text=group.id), pb.Template)
+        except _UnimplementedError:
+            return None
+        node = answer.node if answer.node.ByteSize() else answer.node_v1
+        if not node.ByteSize():
+            return None
+        try:
+            capacity = amounts({name: quantity.text for name, quantity in node.status.capacity.items()})
+            allocatable = amounts({name: quantity.text for name, quantity in node.status.allocatable.items()})
+        except ValueError as error:
+            raise CloudError(f"the template of {group.id} is invalid: {error}") from None
+        return Node(
+            name=node.metadata.name,
+            labels=dict(node.metadata.labels),
+            annotations=dict(node.metadata.annotations),
+            taints=tuple(wire.Taint(taint.key, taint.value, taint.effect) for taint in node.spec.taints),
+            capacity=capacity,
+            allocatable=allocatable or capacity,
+        )
+
+    def increase(self, group: Group, count: int) -> None:
+        self._call("NodeGroupIncreaseSize", pb.Resize(group=group.id, delta=count), pb.Empty)
+
+    def decrease(self, group: Group, count: int) -> None:
+        self._call("NodeGroupDecreaseTargetSize", pb.Resize(group=group.id, delta=-count), pb.Empty)
+
+    def delete_nodes(self, group: Group, nodes: Sequence[Node]) -> None:
+        self._call("NodeGroupDeleteNodes", pb.Deletion(group=group.id, nodes=map(_reference, nodes)), pb.Empty)
+
+    def delete_instances(self, group: Group, instances: Sequence[Instance]) -> None:
+        reason = "k8s.io/cluster-autoscaler/fake-node-reason"
+        stand_ins = [
+            Node(name=i.id, provider_id=i.id, annotations={reason: "create-error" if i.failure else "unregistered"})
+            for i in instances
+        ]
+        self.delete_nodes(group, stand_ins)
+
+    def node_price(self, node: Node) -> float | None:
+        return self._price("PricingNodePrice", pb.NodePriceRequest(node=_reference(node), **_next_hour()))
+
+    def pod_price(self, requests: Mapping[str, int]) -> float | None:
+        key = frozenset(requests.items())
+        if key not in self._pod_prices:
+            pod = pb.Pod()
+            quantities = pod.spec.containers.add().resources.requests
+            for name, amount in requests.items():
+                quantities[name].text = f"{amount}m" if name == "cpu" else str(amount)
+            request = pb.PodPriceRequest(pod=pod, pod_v1=pod, **_next_hour())
+            self._pod_prices[key] = self._price("PricingPodPrice", request)
+        return self._pod_prices[key]
+
+    def close(self) -> None:
+        try:
+            self._call("Cleanup", pb.Empty(), pb.Empty)
+        finally:
+            self._channel.close()
+
+    def _instances(self, group: str) -> list[Instance]:
+        instances = []
+        for instance in self._call("NodeGroupNodes", pb.Text(text=group), pb.Instances).instances:
+            status, failure = instance.status, None
+            if status.state == pb.Instances.CREATING and (error := status.error).code:
+                failure = Failure(error.code, error.message, error.error_class == _OUT_OF_RESOURCES)
+            instances.append(Instance(instance.id, status.state == pb.Instances.DELETING, failure))
+        return instances
+
+    def _group_options(self, group: str, defaults: GroupOptions) -> GroupOptions:
+        request = pb.OptionsRequest(group=group, defaults=_encode_options(defaults))
+        try:
+            answer = self._call("NodeGroupGetOptions", request, pb.OptionsAnswer)
+        except _UnimplementedError:
+            return defaults
+        except CloudError as error:
+            log.warning(f"Failed to read the options of {group}: {error}")
+            # Until they are known the group may grow, but no node of it counts as underused.
+            return self._options.get(group) or defaults._replace(utilization_threshold=-1, gpu_utilization_threshold=-1)
+        return _decode_options(answer.options, defaults) if answer.HasField("options") else defaults
+
+    def _price(self, method: str, request: Message) -> float | None:
+        try:
+            return self._call(method, request, pb.Price).price
+        except CloudError as error:
+            log.warning(f"No price: {error}")
+            return None
+
+    def _call(self, method: str, request: Message, answer: type[M]) -> M:
+        if method not in self._methods:
+            self._methods[method] = self._channel.unary_unary(f"/{SERVICE}/{method}", None, answer.FromString)
+        try:
+            response: M = self._methods[method](request.SerializeToString(), timeout=self._timeout)
+        except grpc.RpcError as error:
+            kind = _UnimplementedError if error.code() is grpc.StatusCode.UNIMPLEMENTED else CloudError
+            raise kind(f"{method}: {error.code().name}: {error.details()}") from None
+        return response
+
+
+def _open_channel(config: _Config) -> grpc.Channel:
+    try:
+        host, port = parse_address(config.address)
+    except ValueError as error:
+        raise ValueError(f"address {config.address!r}: {error}") from None
+    target = config.address if host else f"localhost:{port}"
+    options = [
+        ("grpc.enable_http_proxy", int(bool(host) and not is_loopback(host))),
+        ("grpc.max_receive_message_length", -1),
+        # By default gRPC waits up to two minutes before it tries a provider that has come back.
+        ("grpc.initial_reconnect_backoff_ms", 100),
+        ("grpc.max_reconnect_backoff_ms", 1000),
+    ]
+    if not config.cert:
+        return grpc.insecure_channel(target, options)
+    if not config.key or not config.cacert:
+        raise ValueError("cert needs key and cacert as well")
+    authority, key, certificate = (Path(name).read_bytes() for name in (config.cacert, config.key, config.cert))
+    return grpc.secure_channel(target, grpc.ssl_channel_credentials(authority, key, certificate), options)
+
+
+def _reference(node: Node) -> pb.NodeReference:
+    return pb.NodeReference(
+        provider_id=node.provider_id, name=node.name, labels=node.labels, annotations=node.annotations
+    )
+
+
+def _next_hour() -> dict[str, Any]:
+    start, end = (pb.Time(seconds=int(time.time()) + offset) for offset in (0, 3600))
+    return {"start": start, "start_v1": start, "end": end, "end_v1": end}
+
+
+def _encode_options(options: GroupOptions) -> pb.GroupOptions:
+    fields: dict[str, Any] = options._asdict()
+    for name in _DURATIONS:
+        nanoseconds = round(fields[name] * 1e9)
+        fields[f"{name}_v1"] = pb.Nanoseconds(count=nanoseconds)
+        fields[name] = pb.Time(seconds=nanoseconds // 10**9, nanos=nanoseconds % 10**9)
+    return pb.GroupOptions(**fields)
+
+
+def _decode_options(message: Any, defaults: GroupOptions) -> GroupOptions:
+    fields = {name: getattr(message, name) for name in GroupOptions._fields}
+    for name in _DURATIONS:
+        if message.HasField(name):
+            fields[name] = fields[name].seconds + fields[name].nanos / 1e9
+        elif message.HasField(f"{name}_v1"):
+            fields[name] = getattr(message, f"{name}_v1").count / 1e9
+        else:
+            fields[name] = getattr(defaults, name)
+    return GroupOptions(**fields)
