@@ -21,6 +21,7 @@ from .model import Cloud, RefusalError
 
 SERVICE = "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider"
 _POD_PRICE = 0.01
+_CALL_TIMEOUT = "10m"  # So that a held deletion stays in flight. Releases before 1.29 give up after 5 s regardless.
 
 
 class _UnimplementedError(Exception):
@@ -62,7 +63,7 @@ class ExternalGrpcFront:
         )
         self.failure: Exception | None = None
         config = self._listen_securely(folder) if mutual_tls else self._listen()
-        (folder / "cloud.json").write_bytes(msgspec.json.encode(config))
+        (folder / "cloud.json").write_bytes(msgspec.json.encode(config | {"grpc_timeout": _CALL_TIMEOUT}))
         self.flags = ["--cloud-provider=externalgrpc", f"--cloud-config={folder / 'cloud.json'}"]
         self._server.start()
 

@@ -32,6 +32,8 @@ class Narrator:
         if item["kind"] not in ("Node", "Pod"):
             return
         self.changes += 1
+        if item["kind"] == "Node" and not before and "managedFields" not in item["metadata"]:
+            return  # A group's first nodes, which the group's own entry covers.
         if item["kind"] == "Pod":
             self.pods_seen[namespace_of(item), name_of(item)] = item
         describe = _pod_facts if item["kind"] == "Pod" else _node_facts

@@ -6,12 +6,14 @@ pytestmark = [pytest.mark.ca, pytest.mark.source("https://github.com/kubernetes/
 
 E = "--max-empty-bulk-delete"
 P = "--max-scale-down-parallelism"
+# Marking 32 nodes could take longer than the 5 s for which old releases let a deletion be held.
+NO_SOFT_TAINTS = "--max-bulk-soft-taint-count=0"
 
 
 def deletion_waves(cluster, *flags):
     """With 32 empty nodes and a cloud that never finishes a deletion: "first batch/deletions in flight"."""
     group = cluster.node_group("a", size=32, faults={"delete_delay": "forever"})
-    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE, *flags)
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE, NO_SOFT_TAINTS, *flags)
     first_batch = autoscaler.next_batch()
     autoscaler.settle()
     return f"{len(first_batch)}/{group.deletions_in_flight}"
@@ -62,7 +64,7 @@ def test_the_old_flag_is_deprecated(cluster, flag, warns):
 def test_nodes_cut_from_a_batch_keep_their_timers(cluster):
     """Nodes that did not fit into one batch go in the next, without being unneeded all over again."""
     group = cluster.node_group("a", size=6, faults={"delete_delay": "forever"})
-    autoscaler = cluster.autoscaler("--scale-down-unneeded-time=600ms", f"{P}=3")
+    autoscaler = cluster.autoscaler("--scale-down-unneeded-time=600ms", NO_SOFT_TAINTS, f"{P}=3")
     autoscaler.wait_until(lambda: group.deletions_in_flight == 3, "the first batch")
 
     group.recover()
