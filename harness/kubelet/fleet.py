@@ -12,7 +12,7 @@ from ..model.pulse import Pulse
 from ..model.shape import GPU_RESOURCE, Faults, parse_taint
 from ..model.units import seconds
 from ..process.worker import Worker
-from . import pods
+from . import pods, resize
 
 _ESTABLISHED_AGE = 3600  # Seconds; past every allowance that autoscalers make for new nodes.
 
@@ -107,6 +107,8 @@ class Kubelets:
         elif pod["status"].get("phase") == "Pending":
             change = {"metadata": _same_version(pod), "status": pods.running_status(pod)}
             self._api.patch(pod, change, "status", strategic=True)
+        elif status := resize.resize_status(pod):
+            self._api.patch(pod, {"metadata": _same_version(pod), "status": status}, "status")
 
 
 def _node(name: str) -> Object:

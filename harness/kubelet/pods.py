@@ -33,4 +33,6 @@ def running_status(pod: Object) -> Object:
 
 
 def _container_status(container: Object) -> Object:
-    return {"name": container["name"], "image": container["image"], "imageID": container["image"], "restartCount": 0}
+    identity = {"name": container["name"], "image": container["image"], "imageID": container["image"]}
+    # The API server refuses to resize a container whose kubelet does not report its resources.
+    return identity | {"restartCount": 0, "resources": container.get("resources", {})}

@@ -1,0 +1,29 @@
+"""What a VPA case calls. These are public names, like those of the package above."""
+
+from ...metrics.usage import Usage, daily_cycle, spike, steady, step, trace
+from .admission import Admission
+from .advice import Advice
+from .controllers import Recommender, Updater
+from .resources import GI, MI, Pod, Resources, resources
+from .scene import Vpa
+from .target import Target
+
+__all__ = [
+    "GI",
+    "MI",
+    "Admission",
+    "Advice",
+    "Pod",
+    "Recommender",
+    "Resources",
+    "Target",
+    "Updater",
+    "Usage",
+    "Vpa",
+    "daily_cycle",
+    "resources",
+    "spike",
+    "steady",
+    "step",
+    "trace",
+]

@@ -1,0 +1,28 @@
+"""Puts the fake metrics API behind a control plane's aggregation layer."""
+
+from ...kube.api import ApiError
+from ...kube.tls import Authority
+from ...metrics.server import GROUP, SERVICE_HOST, VERSION, MetricsServer
+from ...model.errors import HarnessError
+from ...process.ports import LOOPBACK
+from ..stage import Stage
+from .admission import poll
+
+
+def start_metrics_api(stage: Stage) -> MetricsServer:
+    """It outlasts the case. The caller closes it along with the control plane."""
+    identity = Authority(stage.private_folder(), "metrics-ca").issue("metrics-server", SERVICE_HOST)
+    server = MetricsServer(LOOPBACK, identity)
+    for item in server.registration():
+        stage.plane.keep(stage.api.create(item))
+
+    def is_routed() -> bool:
+        try:
+            return bool(stage.api.request("GET", f"/apis/{GROUP}/{VERSION}/pods"))
+        except ApiError:
+            return False
+
+    if not poll(stage, is_routed):
+        server.close()
+        raise HarnessError(f"the API server does not forward {GROUP} to the fake metrics server")
+    return server

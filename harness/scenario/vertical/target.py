@@ -1,0 +1,135 @@
+"""A workload that a VPA can target: what its containers use, and what befalls them."""
+
+import time
+from collections.abc import Sequence
+
+from ...kube.objects import Object, condition, name_of
+from ...kubelet import incidents, resize
+from ...metrics.feed import Feed
+from ...metrics.usage import Usage
+from ...model.errors import SubjectError
+from ...model.units import Quantity, seconds, timestamp
+from ..stage import Stage
+from ..workloads import Workload
+from .advice import Advice, resource_policy, vpa_manifest
+from .resources import MAIN, Pod, Resources
+
+__tracebackhide__ = True
+
+
+class Target(Workload):
+    def __init__(self, stage: Stage, feed: Feed, created: Object) -> None:
+        super().__init__(stage, created)
+        self._feed = feed
+        self._script_ends: dict[str, int] = {}
+
+    def autoscale(
+        self,
+        mode: str | None = "Recreate",
+        *,
+        name: str | None = None,
+        policy: Object | Sequence[Object] = (),
+        update: Object | None = None,
+        recommender: str | None = None,
+        annotations: dict[str, str] | None = None,
+    ) -> Advice:
+        """Creates a VPA for it. `policy` is one or more container policies; `update` adds to `updatePolicy`."""
+        manifest = vpa_manifest(
+            name or self.name,
+            self.object,
+            updatePolicy={"updateMode": mode, **(update or {})} if mode else None,
+            resourcePolicy=resource_policy(policy) if policy else None,
+            recommenders=[{"name": recommender}] if recommender else None,
+        )
+        manifest["metadata"]["annotations"] = annotations
+        self._stage.timeline.add("case", f"creates VPA {name_of(manifest)} in mode {mode}")
+        created = self._stage.create(manifest)
+        self._stage.mirror.sync()
+        return Advice(self._stage, created)
+
+    # Its pods
+
+    @property
+    def replicas(self) -> list[Pod]:
+        """Those that are neither terminating nor finished, by name."""
+        return [Pod(pod) for pod in sorted(self.pods, key=name_of)]
+
+    @property
+    def eviction_attempts(self) -> int:
+        return len(self._evictions())
+
+    def add_replica(self, requests: Resources) -> Pod:
+        """Grows a ReplicaSet by a pod with these requests. The earlier pods keep theirs."""
+        earlier = {pod.name for pod in self.replicas}
+        containers = [{"name": MAIN, "resources": {"requests": requests.quantities()}}]
+        change = {"spec": {"replicas": len(earlier) + 1, "template": {"spec": {"containers": containers}}}}
+        self._stage.api.patch(self.object, change, strategic=True)
+        self._stage.await_rest()
+        return next(pod for pod in self.replicas if pod.name not in earlier)
+
+    def recreate(self) -> Pod:
+        """Deletes its pods, and returns one of those that its controller makes in their place."""
+        stage, old = self._stage, self.pods
+        stage.timeline.add("case", f"deletes the pods of {self.name}")
+        for pod in old:
+            stage.api.delete(pod, at_once=True)
+        stage.await_rest()
+        if not self.pods:
+            owners = stage.mirror.list("ReplicaSet", self.namespace)
+            refusals = "".join(condition(owner, "ReplicaFailure").get("message", "") for owner in owners)
+            raise SubjectError(f"the pods of {self.name} did not come back: {refusals}")
+        return self.replicas[0]
+
+    # Usage
+
+    def use(self, usage: Usage, *, container: str = MAIN, pod: Pod | None = None) -> None:
+        """Has a container of each running pod, or of one, play a script. The first ends now; others follow on."""
+        start = self._script_ends.get(container, int(time.time()) - usage.length)
+        self._script_ends[container] = start + usage.length
+        self._stage.timeline.add("case", f"plays {len(usage.samples)} samples for {self.name}/{container}")
+        for each in [pod.object] if pod else self._running_pods():
+            self._feed.add(each, container, usage.starting_at(start))
+
+    def fall_silent(self) -> None:
+        """Takes its pods out of the metrics API, which would otherwise repeat their last readings."""
+        for pod in self.pods:
+            self._feed.forget(pod)
+
+    # The kubelet
+
+    def oom_kill(self, container: str = MAIN, *, after: str = "1m", seen_dead: bool = False) -> None:
+        """Kills a container of each pod `after` it started. With `seen_dead`, that shows before the restart does."""
+        self._kill(container, incidents.OOM_KILLED, after, seen_dead)
+
+    def crash(self, container: str = MAIN, *, after: str = "1m") -> None:
+        self._kill(container, "Error", after, seen_dead=False)
+
+    def evict_under_pressure(self, resource: str = "memory", **usage: Quantity) -> None:
+        """The node runs short and evicts the pods, blaming containers for their usage: `main="2Gi"`."""
+        for pod in self._running_pods():
+            event, status = incidents.pressure_eviction(pod, resource, {key: str(use) for key, use in usage.items()})
+            self._stage.api.create(event)
+            self._stage.api.patch(pod, {"status": status}, "status")
+        self._stage.await_rest()
+
+    def answer_resizes(self, outcome: str) -> None:
+        """`done`, `deferred`, `infeasible`, `in-progress` or `error`, for its present pods, even in mid-resize."""
+        if outcome not in (resize.DONE, *resize.OBSTACLES):
+            raise ValueError(f"{outcome!r} is none of {', '.join((resize.DONE, *resize.OBSTACLES))}")
+        self._stage.timeline.add("case", f"has resizes of {self.name} end as {outcome}")
+        self._patch_pods({"metadata": {"annotations": {resize.RESIZE_ANNOTATION: outcome}}})
+
+    def _kill(self, container: str, reason: str, after: str, seen_dead: bool) -> None:
+        self._stage.timeline.add("case", f"ends {self.name}/{container} as {reason}, {after} after its start")
+        # Scripts may have run ahead of the clock, and a recommender drops a kill from before their last window.
+        at = timestamp(min(time.time() - self._script_ends.get(container, 0), 0))
+        for pod in self._running_pods():
+            for status in incidents.death(pod, container, reason, at=at, lived=seconds(after), seen_dead=seen_dead):
+                self._stage.api.patch(pod, {"status": status}, "status")
+        self._stage.await_rest()
+
+    def _running_pods(self) -> list[Object]:
+        running = [pod for pod in self.pods if pod["status"].get("phase") == "Running"]
+        if not running:
+            raise SubjectError(f"{self.name} has no running pod")
+        return running

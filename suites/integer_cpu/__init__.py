@@ -1,0 +1,1 @@
+"""The recommender's post-processor that gives pinned workloads whole CPUs."""
