@@ -94,7 +94,7 @@ class Flags:
         try:
             return cls(arguments)
         except FlagError as error:
-            print(error, file=sys.stderr)
+            print(*str(error).splitlines(), file=sys.stderr)
             raise SystemExit(2) from None
 
     def _pairs(self, arguments: Iterator[str]) -> Iterator[tuple[Flag[Any], str]]:
