@@ -51,7 +51,7 @@ def _install(specs: Sequence[str], prefix: Path, programs: Sequence[str]) -> Non
     try:
         with Progress(*columns, TimeElapsedColumn(), console=Console(stderr=True)) as progress:
             progress.console.print(f"Fetching {wanted} from conda-forge into {prefix.parent}", markup=False)
-            asyncio.run(_download(specs, prefix, downloads, _Reporter(progress)))
+            asyncio.run(_download(specs, prefix, downloads, _Reporter(progress)))  # type: ignore[abstract]
     except (rattler.exceptions.SolverError, rattler.exceptions.InvalidMatchSpecError) as error:
         raise InputError(f"conda-forge has no {wanted} for {rattler.Subdir.current()}: {str(error).strip()}") from None
     except (rattler.exceptions.GatewayError, rattler.exceptions.InstallerError) as error:

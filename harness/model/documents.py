@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 import yaml
@@ -19,7 +19,7 @@ Schema = TypeVar("Schema")
 class _TextLoader(yaml.CSafeLoader):
     """Leaves scalars as typed, for the schema to interpret: the label `no` stays text, and `1.30` keeps its zero."""
 
-    yaml_implicit_resolvers: ClassVar[dict[str, Any]] = {  # type: ignore[misc]
+    yaml_implicit_resolvers = {  # noqa: RUF012 - how PyYAML is configured
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
         for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
     }

@@ -5,6 +5,7 @@ from ..model.machine import HOSTNAME_LABEL, ZONE_LABEL
 from ..model.shape import GPU_RESOURCE, GroupOptions, Template
 from .autoscaler import DELETION_TAINT, SCALE_DOWN_AT_ONCE, SOFT_TAINT, Autoscaler
 from .cluster import Cluster
+from .constraints import affinity_to, anti_affinity_to, spread_of
 from .groups import Group, Node
 from .workloads import Workload
 
@@ -23,4 +24,7 @@ __all__ = [
     "Object",
     "Template",
     "Workload",
+    "affinity_to",
+    "anti_affinity_to",
+    "spread_of",
 ]

@@ -4,6 +4,7 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Iterator, Sequence
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -11,7 +12,7 @@ import kubernetes
 
 from ..kube.api import ApiError
 from ..kube.objects import Object
-from ..model.errors import InputError
+from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
 from ..model.shape import Faults, NodeGroup, load_shape
 from ..process.relay import Relay
@@ -133,6 +134,26 @@ class Cluster:
         created = self._stage.create(manifest)
         self._stage.await_rest()
         return created
+
+    def require(self, api_version: str, kind: str) -> None:
+        """Skips the case if this release of Kubernetes has no such kind."""
+        try:
+            self._stage.api.is_namespaced({"apiVersion": api_version, "kind": kind})
+        except ApiError as error:
+            if error.status != HTTPStatus.NOT_FOUND:
+                raise
+            raise MissingFeatureError(
+                f"Kubernetes {self._stage.plane.version} has no {kind} in {api_version}"
+            ) from None
+
+    def config_map(self, name: str, data: dict[str, str], *, namespace: str | None = None) -> Object:
+        metadata = {"name": name, "namespace": namespace or self.namespace}
+        return self.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+
+    def expander_priorities(self, priorities: str) -> Object:
+        """The priority expander's ConfigMap, with this YAML."""
+        name = "cluster-autoscaler-priority-expander"
+        return self.config_map(name, {"priorities": priorities}, namespace="kube-system")
 
     def patch(self, item: Object, change: Object, subresource: str = "") -> None:
         self._stage.api.patch(item, change, subresource)

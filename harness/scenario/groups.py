@@ -35,6 +35,10 @@ class Node:
             raise SubjectError(f"node {self.name} has gone")
         return node
 
+    @property
+    def is_cordoned(self) -> bool:
+        return bool(self.object["spec"].get("unschedulable"))
+
     def has_taint(self, key: str) -> bool:
         return has_taint(self.object, key)
 

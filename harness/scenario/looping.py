@@ -17,6 +17,7 @@ __tracebackhide__ = True
 # The first may have read the cluster before the last change. Deciding to remove a node takes two. One is spare.
 QUIET_LOOPS = 4
 
+_AUDIT_POLL = 0.02
 _KLOG_WARNING = re.compile(r"^[WE]\d{4} [^\]\n]*\] (.*)", re.MULTILINE)
 
 
@@ -72,6 +73,19 @@ class Looping:
             self._stage.wait(holds, what, extra_seconds=extra_seconds)
         self._stage.mirror.sync()
         return self
+
+    def stands_by(self, *, lease_reads: int = 5) -> bool:
+        """Whether it begins no loop while the leader's lease is read this many more times."""
+
+        def reads() -> int:
+            return sum((each.verb, each.resource) == ("get", "leases") for each in self._stage.audit.requests())
+
+        goal, deadline = reads() + lease_reads, time.monotonic() + self._stage.settings.patience
+        # A read changes nothing that could wake us, so the audit log has to be polled.
+        while not self._stage.holds_within(lambda: self.loops or reads() >= goal, _AUDIT_POLL):
+            if time.monotonic() > deadline:
+                raise SubjectError(f"{self._subject.title} neither loops nor looks at its lease")
+        return not self.loops
 
     def kill(self) -> None:
         """Ends it without warning, as a crash would."""

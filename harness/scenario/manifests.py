@@ -44,7 +44,11 @@ def pod_template(name: str, **options: Unpack[PodOptions]) -> Object:
     given: dict[str, Any] = dict(options)
     limits = given.get("resources", {}) | ({GPU_RESOURCE: given["gpus"]} if "gpus" in given else {})
     requests = {resource: given[resource] for resource in ("cpu", "memory") if resource in given} | limits
-    container = {"name": "main", "image": IMAGE, "resources": {"requests": _texts(requests), "limits": _texts(limits)}}
+    container: Object = {
+        "name": "main",
+        "image": IMAGE,
+        "resources": {"requests": _texts(requests), "limits": _texts(limits)},
+    }
     if port := given.get("host_port"):
         container["ports"] = [{"containerPort": port, "hostPort": port}]
     marks = {KEEP_FRESH_ANNOTATION: given.get("keep_fresh"), LINGER_ANNOTATION: given.get("lingers")}

@@ -9,7 +9,11 @@ from ..kube.objects import Object, condition, is_live, is_ready, name_of, namesp
 from ..kubelet.pods import lingers
 from .stagehand import has_own_scheduler
 
-NOT_READY_TAINT = "node.kubernetes.io/not-ready"
+_TAINTED_CONDITIONS = {
+    "Ready": ("False", "not-ready"),
+    "DiskPressure": ("True", "disk-pressure"),
+    "NetworkUnavailable": ("True", "network-unavailable"),
+}
 _OBSERVED_KINDS = (
     "DaemonSet",
     "Deployment",
@@ -28,12 +32,17 @@ _TOLERATED_BY_DAEMONS = [
 def reasons(mirror: Mirror, is_due_to_age: Callable[[Object], bool]) -> Iterator[str]:
     nodes = {name_of(node): node for node in mirror.list("Node")}
     for name, node in nodes.items():
-        if is_ready(node) == objects.has_taint(node, NOT_READY_TAINT):
-            yield f"the taints of node {name} do not match its readiness yet"
+        for kind, (status, taint) in _TAINTED_CONDITIONS.items():
+            if (condition(node, kind).get("status") == status) != objects.has_taint(
+                node, f"node.kubernetes.io/{taint}"
+            ):
+                yield f"the taints of node {name} do not match its condition {kind} yet"
+    pods = mirror.list("Pod")
+    stuck = {pod["spec"].get("nodeName") for pod in pods if objects.is_terminating(pod) and lingers(pod)}
     owned: defaultdict[str | None, list[Object]] = defaultdict(list)
-    for pod in mirror.list("Pod"):
+    for pod in pods:
         owned[objects.controller_uid(pod)].append(pod)
-        if doing := "is about to be aged" if is_due_to_age(pod) else _pod_motion(pod, nodes):
+        if doing := "is about to be aged" if is_due_to_age(pod) else _pod_motion(pod, nodes, stuck):
             yield f"pod {name_of(pod)} {doing}"
     yield from _controller_reasons(mirror, nodes, owned)
 
@@ -55,10 +64,10 @@ def _controller_reasons(
             yield f"PodDisruptionBudget {name_of(budget)} has not counted its pods yet"
 
 
-def _pod_motion(pod: Object, nodes: dict[str, Object]) -> str | None:
+def _pod_motion(pod: Object, nodes: dict[str, Object], nodes_with_lingering_pods: set[str]) -> str | None:
     node_name = pod["spec"].get("nodeName")
     if node_name is None:
-        if pod["status"].get("nominatedNodeName"):
+        if pod["status"].get("nominatedNodeName") not in {None, *nodes_with_lingering_pods}:
             return "is preempting"
         is_judged = condition(pod, "PodScheduled").get("reason") in ("Unschedulable", "SchedulingGated")
         return None if is_judged or has_own_scheduler(pod) or not is_live(pod) else "waits for the scheduler"

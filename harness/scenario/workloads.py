@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from ..kube.audit import Request
-from ..kube.objects import Object, has_labels, is_live, name_of, namespace_of
+from ..kube.objects import Object, has_labels, is_live, is_terminating, name_of, namespace_of
 from ..kubelet.pods import LINGER_ANNOTATION
 from ..model.errors import SubjectError
 from ..model.units import seconds
@@ -29,6 +29,10 @@ class Workload:
     def pods(self) -> list[Object]:
         """Those that are neither terminating nor finished."""
         return [pod for pod in self._all_pods() if is_live(pod)]
+
+    @property
+    def terminating(self) -> list[Object]:
+        return [pod for pod in self._all_pods() if is_terminating(pod)]
 
     @property
     def running(self) -> int:

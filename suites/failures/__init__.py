@@ -1,0 +1,1 @@
+"""What the autoscaler does when the cloud, its nodes or it itself goes wrong."""

@@ -1,0 +1,186 @@
+import pytest
+
+from scalecheck.scenario import DELETION_TAINT, SCALE_DOWN_AT_ONCE, GroupOptions
+
+pytestmark = pytest.mark.ca
+
+LEAST_WASTE = "--expander=least-waste"
+REFUSES = {"refuse_increase": True}
+NEVER_BOOTS = {"boot_delay": "forever"}
+SHORT_TIMEOUT = "--max-node-provision-time=300ms"
+
+
+def backoff(initial, longest):
+    return f"--initial-node-group-backoff-duration={initial}", f"--max-node-group-backoff-duration={longest}"
+
+
+def test_a_refused_group_is_left_alone(cluster):
+    """After a refusal the group is not asked again, and an event says what happened."""
+    group = cluster.node_group("a", faults=REFUSES)
+    cluster.deployment("web", cpu=3)
+
+    autoscaler = cluster.autoscaler().settle()
+
+    assert group.refusals == 1
+    autoscaler.wait_until(lambda: cluster.events("FailedToScaleUpGroup"), "the event FailedToScaleUpGroup")
+
+
+def test_a_backoff_ends(cluster):
+    """Once the backoff is over, a mended group grows."""
+    group = cluster.node_group("a", faults=REFUSES)
+    web = cluster.deployment("web", cpu=3)
+    autoscaler = cluster.autoscaler(*backoff("100ms", "100ms")).wait_until(lambda: group.refusals, "a first attempt")
+
+    group.recover()
+    autoscaler.wait_until(lambda: group.added, "another attempt")
+
+    web.wait_running()
+
+
+def test_the_backoff_doubles(cluster):
+    """Each further refusal keeps the group waiting twice as long."""
+    group = cluster.node_group("a", faults=REFUSES)
+    cluster.deployment("web", cpu=3)
+
+    cluster.autoscaler(*backoff("40ms", "1h")).wait_until(lambda: group.refusals >= 5, "five attempts")
+
+    # A backoff runs from the start of the loop that failed, so only a span of two is certain to hold a whole one.
+    attempts = [call.at for call in group.calls[:5]]
+    spans = [attempts[n + 2] - attempts[n] for n in range(3)]
+    assert all(span >= 0.04 * 2**n for n, span in enumerate(spans, start=1)), spans
+
+
+def test_the_backoff_has_a_ceiling(cluster):
+    """With a ceiling, attempts keep coming where doubling would have stretched them over minutes."""
+    group = cluster.node_group("a", faults=REFUSES)
+    cluster.deployment("web", cpu=3)
+
+    cluster.autoscaler(*backoff("10ms", "20ms")).wait_until(lambda: group.refusals >= 16, "sixteen attempts")
+
+    assert group.added == 0
+
+
+@pytest.mark.parametrize("shortage", ["stockout", "quota", "other"])
+def test_a_failed_instance_is_replaced_from_another_group(cluster, shortage):
+    """An instance that the cloud fails to create is deleted, and the next group serves the pod."""
+    snug = cluster.node_group("snug", cpu=3, faults={"stock": 0, "shortage": shortage})
+    roomy = cluster.node_group("roomy", cpu=8)
+    web = cluster.deployment("web", cpu=3)
+
+    cluster.autoscaler(LEAST_WASTE).settle()
+
+    assert (snug.increases, snug.size, roomy.increases) == ([1], 0, [1])
+    web.wait_running()
+
+
+def test_a_partial_delivery_is_kept(cluster):
+    """The machines that came stay, and only the missing ones are sought elsewhere."""
+    snug, roomy = cluster.node_group("snug", cpu=3, faults={"stock": 1}), cluster.node_group("roomy", cpu=5)
+    web = cluster.deployment("web", replicas=3, cpu=3)
+
+    cluster.autoscaler(LEAST_WASTE).settle()
+
+    assert (snug.increases, snug.size, roomy.size) == ([3], 1, 2)
+    web.wait_running()
+
+
+def test_a_backed_off_group_gets_no_share(cluster):
+    """Balancing leaves out a similar group that has just failed."""
+    broken, sound = cluster.node_group("a", faults={"stock": 0}), cluster.node_group("b")
+    web = cluster.deployment("web", replicas=4, cpu=3)
+
+    cluster.autoscaler("--balance-similar-node-groups").settle()
+
+    assert (broken.increases, broken.size, sound.size) == ([2], 0, 4)
+    web.wait_running()
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [([SHORT_TIMEOUT], None), ([], GroupOptions(max_node_provision_time="300ms"))],
+    ids=["flag", "group-option"],
+)
+def test_a_scale_up_times_out(cluster, flags, options):
+    """If no node comes in time, an event says so and the next group is tried."""
+    snug = cluster.node_group("snug", cpu=3, faults=NEVER_BOOTS, options=options)
+    roomy = cluster.node_group("roomy", cpu=8)
+    web = cluster.deployment("web", cpu=3)
+
+    autoscaler = cluster.autoscaler(LEAST_WASTE, *flags).wait_until(lambda: roomy.added, "the next group to grow")
+
+    assert snug.increases == [1]
+    autoscaler.wait_until(lambda: cluster.events("ScaleUpTimedOut"), "the event ScaleUpTimedOut")
+    web.wait_running()
+
+
+def test_an_instance_that_never_registers_is_deleted(cluster):
+    """An instance without a node goes once the provisioning time is over, and the sound one stays."""
+    group = cluster.node_group("a", size=1, faults=NEVER_BOOTS)
+    (sound,) = group.nodes
+    group.resize(2)
+
+    cluster.autoscaler(SHORT_TIMEOUT).wait_until(lambda: group.removed, "the instance to be deleted").settle()
+
+    assert (group.size, sound.exists) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "size"), [([], 1), (["--force-delete-unregistered-nodes"], 0)], ids=["kept", "forced"]
+)
+def test_an_unregistered_instance_at_the_minimum(cluster, flags, size):
+    """Deleting unregistered instances stops at the group's minimum, unless it is forced."""
+    group = cluster.node_group("a", min=1, faults=NEVER_BOOTS)
+    group.resize(2)
+
+    cluster.autoscaler(SHORT_TIMEOUT, *flags).wait_until(lambda: group.removed, "an instance to be deleted").settle()
+
+    assert group.size == size
+
+
+def test_a_target_that_is_never_met_is_lowered(cluster):
+    """If the cloud accepts an increase and creates nothing, the target is taken back."""
+    group = cluster.node_group("a", size=1, faults={"stock": 0, "shortage": "silent"})
+    cluster.deployment("web", replicas=2, cpu=3)
+
+    autoscaler = cluster.autoscaler(SHORT_TIMEOUT).wait_until(lambda: group.added, "a scale-up")
+    autoscaler.wait_until(lambda: group.size == 1, "the target to be lowered")
+
+    assert group.removed == []
+
+
+def test_a_refused_deletion_gives_the_node_back(cluster):
+    """The node loses its deletion taint, an event says why, and scale-down pauses."""
+    group = cluster.node_group("a", size=1, faults={"refuse_delete": True})
+    (node,) = group.nodes
+
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).wait_until(lambda: group.refusals, "an attempt to delete")
+
+    autoscaler.wait_until(lambda: not node.has_taint(DELETION_TAINT), "the taint to be taken off")
+    autoscaler.wait_until(lambda: cluster.events("ScaleDownFailed", on=node.name), "the event ScaleDownFailed")
+    assert group.size == 1
+
+
+def test_a_slow_deletion_is_not_repeated_or_miscounted(cluster):
+    """While the cloud takes its time, the node is not deleted twice, nor another in its place below the minimum."""
+    group = cluster.node_group("a", size=2, min=1, faults={"delete_delay": "forever"})
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
+    assert group.deletions_in_flight == 1
+
+    group.recover()
+    autoscaler.settle()
+
+    assert (group.size, len(group.calls)) == (1, 1)
+
+
+def test_a_provider_outage_is_survived(cluster):
+    """Nothing is done while the provider is down, and the pending pod gets its node afterwards."""
+    group = cluster.node_group("a", size=1)
+    autoscaler = cluster.autoscaler().settle()
+    with cluster.provider_outage():
+        web = cluster.deployment("web", replicas=2, cpu=3)
+        autoscaler.settle()
+
+    autoscaler.settle()
+
+    assert (group.increases, group.removed) == ([1], [])
+    web.wait_running()

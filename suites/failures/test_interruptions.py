@@ -1,0 +1,50 @@
+import pytest
+
+from scalecheck.scenario import DELETION_TAINT, SCALE_DOWN_AT_ONCE
+
+pytestmark = pytest.mark.ca
+
+
+def test_a_restart_in_mid_scale_up_adds_nothing(cluster):
+    """A new process waits for the nodes that its predecessor asked for."""
+    group = cluster.node_group("a", size=1, faults={"boot_delay": "forever"})
+    web = cluster.deployment("web", replicas=3, cpu=3)
+    cluster.autoscaler().settle().kill()
+
+    cluster.autoscaler().settle()
+    assert group.increases == [2]
+
+    group.recover()
+    web.wait_running()
+
+
+@pytest.mark.parametrize(("flags", "stays"), [([], True), ([SCALE_DOWN_AT_ONCE], False)], ids=["given-back", "resumed"])
+def test_a_restart_in_mid_drain(cluster, flags, stays):
+    """A new process takes the deletion taint off a half-drained node, and judges the node afresh."""
+    (node,) = cluster.node_group("a", size=1).nodes
+    web = cluster.deployment("web", cpu=1, lingers=True)
+    cluster.node_group("spare", size=1, min=1)
+    cluster.autoscaler(SCALE_DOWN_AT_ONCE).wait_until(lambda: web.terminating, "an eviction").kill()
+    assert node.has_taint(DELETION_TAINT)
+    web.release()
+
+    cluster.autoscaler(*flags).settle()
+
+    assert node.exists == stays
+    assert not (stays and node.has_taint(DELETION_TAINT))
+    web.wait_running()
+
+
+def test_an_api_outage_is_survived(cluster):
+    """Pods that came while the API server was out of reach get their node once it is back."""
+    group = cluster.node_group("a", size=1)
+    link = cluster.api_link()
+    autoscaler = cluster.autoscaler(through=link).settle()
+
+    link.cut()
+    web = cluster.deployment("web", replicas=2, cpu=3)
+    link.restore()
+    autoscaler.wait_until(lambda: group.added, "a scale-up").settle()
+
+    assert (group.increases, group.removed) == ([1], [])
+    web.wait_running()

@@ -1,0 +1,1 @@
+"""Public bug reports, each reduced to a case."""

@@ -1,0 +1,1 @@
+"""Which nodes go, when, and how they are drained."""

@@ -1,0 +1,1 @@
+"""When groups grow, which one does, and how far."""
