@@ -69,6 +69,9 @@ class ControlPlane:
             ),
             f"the definitions in {manifest.name} to be served",
         )
+        # The API server holds back each creation for 2 s while the definition is under 5 s old.
+        for definition in self.mirror.list("CustomResourceDefinition"):
+            self.backdoor.age(definition, 60)
 
     def keep(self, item: Object) -> None:
         """Exempts an object from cleaning."""
