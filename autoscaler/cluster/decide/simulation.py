@@ -109,6 +109,16 @@ class _Queue:
     def __init__(self) -> None:
         self.domains: OrderedDict[Hashable, deque[Host]] = OrderedDict()
         self.hosts_seen = 0
+        self.refused: dict[Hashable, deque[Host]] = {}
+        """Domains that are set aside for as long as the rules' progress stays at `refused_at`."""
+        self.refused_at: list[int] = []
+
+    def reopen(self, progress: list[int]) -> None:
+        if progress != self.refused_at:
+            for domain, hosts in self.refused.items():
+                hosts.extend(self.domains.get(domain, ()))
+            self.domains.update(self.refused)
+            self.refused, self.refused_at = {}, progress
 
 
 class Placer:
@@ -143,13 +153,18 @@ class Placer:
         return waiting - len(pods)
 
     def _find(self, shape: Shape, rules: Rules | None) -> Host | None:
-        domains = self._queue(shape, rules).domains
+        queue = self._queue(shape, rules)
+        if rules:
+            queue.reopen(rules.progress())
+        domains = queue.domains
         for _ in range(len(domains)):
             domain, hosts = next(iter(domains.items()))
             open_domain = not (rules and rules.domain_refusal(hosts[0].node.labels))
             if open_domain and (host := self._first_fit(shape, rules, hosts)):
                 return host
-            if hosts:
+            if not open_domain and not self._reversible:
+                queue.refused.setdefault(domain, deque()).extend(domains.pop(domain))
+            elif hosts:
                 domains.move_to_end(domain)
             else:
                 del domains[domain]

@@ -76,6 +76,10 @@ class Rules(NamedTuple):
         """The only labels that `domain_refusal` reads."""
         return [tally.key for tally in self.seek] + [tally.key for tally, _, _ in self.spread]
 
+    def progress(self) -> list[int]:
+        """While pods only arrive, a domain that was refused stays refused until this changes."""
+        return [tally.total for tally in self.seek] + [tally.fewest(least) for tally, _, least in self.spread]
+
     def domain_refusal(self, labels: Labels) -> str | None:
         """Why affinity or spread forbids the node for now. More pods elsewhere may lift that."""
         for tally, slack, min_domains in self.spread:

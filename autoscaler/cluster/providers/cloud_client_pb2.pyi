@@ -206,10 +206,12 @@ class Node(_message.Message):
         effect: str
         def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ..., effect: _Optional[str] = ...) -> None: ...
     class Spec(_message.Message):
-        __slots__ = ("taints",)
+        __slots__ = ("provider_id", "taints")
+        PROVIDER_ID_FIELD_NUMBER: _ClassVar[int]
         TAINTS_FIELD_NUMBER: _ClassVar[int]
+        provider_id: str
         taints: _containers.RepeatedCompositeFieldContainer[Node.Taint]
-        def __init__(self, taints: _Optional[_Iterable[_Union[Node.Taint, _Mapping]]] = ...) -> None: ...
+        def __init__(self, provider_id: _Optional[str] = ..., taints: _Optional[_Iterable[_Union[Node.Taint, _Mapping]]] = ...) -> None: ...
     class Status(_message.Message):
         __slots__ = ("capacity", "allocatable")
         class CapacityEntry(_message.Message):

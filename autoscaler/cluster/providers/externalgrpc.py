@@ -95,6 +95,7 @@ class ExternalGrpc:
             raise CloudError(f"the template of {group.id} is invalid: {error}") from None
         return Node(
             name=node.metadata.name,
+            provider_id=node.spec.provider_id,
             labels=dict(node.metadata.labels),
             annotations=dict(node.metadata.annotations),
             taints=tuple(wire.Taint(taint.key, taint.value, taint.effect) for taint in node.spec.taints),
