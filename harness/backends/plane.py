@@ -118,6 +118,9 @@ class ControlPlane:
         self._erase(lambda item: True)
         self._await_scheduler()
 
+    def made_by_case(self) -> list[Object]:
+        return [item for key, item in self.mirror.by_key.copy().items() if key not in self._permanent]
+
     def is_stray(self, item: Object) -> bool:
         """Whether a slow controller made this for a case that has ended."""
         return namespace_of(item) in self._erased_namespaces or controller_uid(item) in self._erased_uids

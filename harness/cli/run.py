@@ -7,6 +7,10 @@ def run(*arguments: str) -> int:
     """Run the shipped suites: `scalecheck run [SUITE...] [pytest options]`."""
     import pytest
 
-    fixed = ["-p", "scalecheck.plugin.shipped", "-c", str(SUITES / "pytest.ini"), f"--rootdir={SUITES}"]
+    return int(pytest.main([*pytest_arguments(), *arguments]))
+
+
+def pytest_arguments() -> list[str]:
+    fixed = ["-p", "scalecheck.plugin.shipped", f"--config-file={SUITES / 'pytest.ini'}", f"--rootdir={SUITES}"]
     # The suites may be installed where nobody can write.
-    return int(pytest.main([*fixed, "-o", f"cache_dir={cache_folder() / 'pytest'}", *arguments]))
+    return [*fixed, "-o", f"cache_dir={cache_folder() / 'pytest'}"]

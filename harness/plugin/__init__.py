@@ -24,6 +24,25 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(part)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Verdict(config), "scalecheck-verdict")
+    _register_on_demand(config)
+
+
+def _register_on_demand(config: pytest.Config) -> None:
+    register, is_worker = config.pluginmanager.register, hasattr(config, "workerinput")
+    if config.option.shard:
+        from . import sharding
+
+        register(sharding)
+    if config.option.report_dir and not config.option.collectonly:
+        from .recording import Recorder, Witness
+
+        register(Witness())
+        if not is_worker:
+            register(Recorder(config))
+    if config.getoption("tx", None) and not is_worker:
+        from .remote import RemoteWorkers
+
+        register(RemoteWorkers(config))
 
 
 @pytest.hookimpl(tryfirst=True)

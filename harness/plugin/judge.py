@@ -32,7 +32,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         yield
     except MissingFeatureError as lack:
         raise pytest.skip.Exception(str(lack), _use_item_location=True) from None
-    except AssertionError:
+    except (AssertionError, pytest.fail.Exception):
         stage.check_harness()
         raise
     invariants.check(stage)
@@ -95,5 +95,13 @@ def _tell_story(item: pytest.Item, stage: "Stage | None", report: pytest.TestRep
         report.sections += [(f"command of {subject.title}", subject.process.command) for subject in stage.subjects]
         report.sections.append(("timeline", stage.timeline.render()))
         report.sections += [(f"end of {each.process.log}", each.process.log_tail()) for each in stage.subjects]
-    rerun = ["scalecheck", "run", options.case_id(item), *options.as_arguments(item.config)]
-    report.sections.append(("to run this case again", shlex.join(rerun)))
+    report.sections.append(("to run this case again", rerun_command(item)))
+
+
+def rerun_command(item: pytest.Item) -> str:
+    return shlex.join(["scalecheck", "run", options.case_id(item), *options.as_arguments(item.config)])
+
+
+def is_crash(report: pytest.TestReport) -> bool:
+    """xdist makes up such a report for the test that a crashed worker was running."""
+    return str(report.when) == "???"

@@ -49,6 +49,15 @@ def declare(parser: pytest.Parser) -> None:
         default=_DEFAULTS.patience,
         help="When a wait for the subject gives up; half of it bounds the subject's start. Default: %(default)g.",
     )
+    add("--report-dir", metavar="DIR", type=Path, help="Write the report here: HTML, JSON, JUnit XML and Markdown.")
+    add("--shard", metavar="I/N", type=_shard, help="Run only the Ith of N equal shares of the cases.")
+
+
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.replace(" ", "").partition("/")
+    if index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count) <= 10_000:
+        return int(index), int(count)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a shard such as 1/4; they count from 1")
 
 
 def _positive_number(text: str) -> float:
@@ -95,6 +104,14 @@ def is_conformance_run(config: pytest.Config) -> bool:
 
 def is_case(item: pytest.Item) -> bool:
     return "scalecheck_stage" in getattr(item, "fixturenames", ())
+
+
+def selector(argument: str) -> str:
+    """One of pytest's paths as `scalecheck run` takes it. It is empty for the shipped suites as a whole."""
+    file, colons, name = argument.partition("::")
+    if not (path := Path(file).resolve()).is_relative_to(SUITES):
+        return argument
+    return "/".join(path.relative_to(SUITES).parts) + colons + name
 
 
 def case_id(item: pytest.Item) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from ..model.folders import SUITES
+from .remote import SELECTORS
 
 
 def suite_names() -> list[str]:
@@ -34,4 +35,4 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
-    config.args = _locate(config.option.file_or_dir)
+    config.args = _locate(getattr(config, "workerinput", {}).get(SELECTORS, config.option.file_or_dir))

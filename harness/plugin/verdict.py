@@ -6,7 +6,7 @@ import pytest
 
 from ..model.outcome import Outcome, verdict, worst
 from . import options
-from .judge import OUTCOME_ATTRIBUTE
+from .judge import OUTCOME_ATTRIBUTE, is_crash
 
 _EXIT_CODES = {"error": pytest.ExitCode.INTERNAL_ERROR, "nothing ran": pytest.ExitCode.NO_TESTS_COLLECTED}
 
@@ -18,9 +18,8 @@ class Verdict:
         self._other_tests_ran = False
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        # xdist makes up a report with this `when` for the test that a crashed worker was running.
-        is_crash = str(report.when) == "???" and (bool(self.outcomes) or options.is_conformance_run(self._config))
-        if outcome := getattr(report, OUTCOME_ATTRIBUTE, Outcome.ERROR if is_crash else None):
+        crashed = is_crash(report) and (bool(self.outcomes) or options.is_conformance_run(self._config))
+        if outcome := getattr(report, OUTCOME_ATTRIBUTE, Outcome.ERROR if crashed else None):
             self.outcomes[report.nodeid] = worst(Outcome(outcome), self.outcomes.get(report.nodeid, Outcome.PASSED))
         elif report.when == "call":
             self._other_tests_ran = True

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..backends.plane import ControlPlane
 from ..cloud.model import Cloud
 from ..kube.audit import AuditLog
-from ..kube.objects import Object
+from ..kube.objects import Object, is_live
 from ..kube.tls import Endpoint
 from ..kubelet.fleet import Kubelets
 from ..model.component import Component
@@ -18,6 +18,7 @@ from ..model.settings import Settings
 from ..subjects.launcher import Subject
 from ..subjects.program import Programs
 from ..timeline.record import Timeline
+from ..timeline.story import PENDING_PODS
 from . import motion
 from .narrator import Narrator
 from .stagehand import Stagehand
@@ -43,6 +44,7 @@ class Stage:
         self.stagehand = Stagehand(plane)
         self.kubelets = Kubelets(plane.api, plane.mirror, plane.backdoor, plane.pulse)
         self.cloud = Cloud(self.namespace, self.kubelets, plane.pulse, self.timeline)
+        self.timeline.gauge = self._levels
         for part in (self.narrator, self.stagehand, self.kubelets, self.cloud):
             self.cleanups.callback(part.close)
         self.checks: list[Callable[[], None]] = [plane.check, self.kubelets.worker.check, self.stagehand.worker.check]
@@ -140,6 +142,10 @@ class Stage:
             if self.holds_within(lambda: not self.motion(), self.settings.patience):
                 return
         raise HarnessError(f"the cluster does not come to rest: {self.motion()}")
+
+    def _levels(self) -> dict[str, int]:
+        pending = sum("nodeName" not in pod["spec"] and is_live(pod) for pod in self.mirror.list("Pod"))
+        return {name: group.target for name, group in self.cloud.groups.copy().items()} | {PENDING_PODS: pending}
 
     def close(self) -> None:
         self.cleanups.close()

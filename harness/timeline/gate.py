@@ -38,7 +38,7 @@ class LoopGate:
             if admitted:
                 self._allowance -= 1
                 self.started += 1
-                self._timeline.loop += 1
+                self._timeline.begin_loop()
             self._pulse.beat()
             if not admitted:
                 self._hold()

@@ -19,7 +19,7 @@ from ..stage import Stage
 from .admission import Admission
 from .advice import KIND, recommendations
 from .controllers import Recommender, Updater
-from .resources import MAIN, Resources
+from .resources import MAIN, Resources, read_resources
 from .target import Target
 
 __tracebackhide__ = True
@@ -172,6 +172,15 @@ class Vpa:
                 if new != old.get(container):
                     told = "; ".join(f"{field} {value}" for field, value in new.items() if field != "containerName")
                     self._stage.timeline.add("vpa", f"{name_of(after)}/{container}: {told}".replace("'", ""))
+                    self._chart(f"{after['spec'].get('targetRef', {}).get('name')}/{container}", new)
+
+    def _chart(self, container: str, recommendation: Object) -> None:
+        # A quantity that makes no sense is for the case to judge.
+        with contextlib.suppress(ValueError):
+            estimates = [read_resources(recommendation.get(key, {})) for key in ("lowerBound", "target", "upperBound")]
+            for resource, lower, target, upper in zip(Resources._fields, *estimates, strict=True):
+                if target is not None:
+                    self._stage.timeline.add_estimate(container, resource, lower or target, target, upper or target)
 
 
 def _container_resources(asked: Resources, requests: Resources, limits: Resources) -> Object:

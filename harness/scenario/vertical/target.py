@@ -32,11 +32,12 @@ class Target(Workload):
         update: Object | None = None,
         recommender: str | None = None,
         annotations: dict[str, str] | None = None,
+        target: Object | None = None,
     ) -> Advice:
-        """Creates a VPA for it. `policy` is one or more container policies; `update` adds to `updatePolicy`."""
+        """Creates a VPA for it, or for `target`. `policy` is container policies; `update` adds to `updatePolicy`."""
         manifest = vpa_manifest(
             name or self.name,
-            self.object,
+            target or self.object,
             updatePolicy={"updateMode": mode, **(update or {})} if mode else None,
             resourcePolicy=resource_policy(policy) if policy else None,
             recommenders=[{"name": recommender}] if recommender else None,
@@ -87,6 +88,7 @@ class Target(Workload):
         start = self._script_ends.get(container, int(time.time()) - usage.length)
         self._script_ends[container] = start + usage.length
         self._stage.timeline.add("case", f"plays {len(usage.samples)} samples for {self.name}/{container}")
+        self._stage.timeline.add_usage(f"{self.name}/{container}", usage.starting_at(start))
         for each in [pod.object] if pod else self._running_pods():
             self._feed.add(each, container, usage.starting_at(start))
 

@@ -1,0 +1,97 @@
+"""Takes from a stage what a report needs, in a form that can travel to another machine."""
+
+import functools
+import hashlib
+import importlib.util
+import os
+import shlex
+import shutil
+from collections.abc import Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+import yaml
+
+from ..kube.objects import name_of, namespace_of
+from ..model.settings import Settings
+from ..scenario.stage import Stage
+from .folder import Evidence
+from .format import Case, Subject
+from .redaction import redact, redact_object, redact_text
+
+_LOG_BYTES_AT_EACH_END = 2**20
+_OBJECTS_OF_EACH_KIND = 500
+_OWN_SUBJECTS = "scalecheck_autoscaler"
+
+
+def gather(case: Case, settings: Settings, stage: Stage | None) -> Evidence:
+    """Adds the timeline to the case and, if it went badly, the logs and the cluster's objects."""
+    environment = {"scalecheck": _own_version(), "backend": settings.backend, "provider": settings.provider}
+    if stage is None:
+        return _redacted(Evidence(case, environment, []))
+    subjects = [
+        Subject(program.component.name, shlex.join(program.command), _checksums(*program.command), subject.release)
+        for subject in stage.subjects
+        for program in [subject.program]
+    ]
+    told = msgspec.structs.replace(case, timeline=stage.timeline.story())
+    evidence = _redacted(Evidence(told, environment | {"kubernetes": stage.plane.version}, subjects))
+    if case.is_bad:
+        evidence.files.update({log.name: redact_text(_ends(log)) for log in sorted(stage.artefacts.glob("*.log"))})
+        evidence.files["objects.yaml"] = _dump(stage)
+    return evidence
+
+
+def _redacted(evidence: Evidence) -> Evidence:
+    """The id stays whole, because runs are compared by it."""
+    plain = redact(msgspec.to_builtins(evidence))
+    plain["case"]["id"] = evidence.case.id
+    return msgspec.convert(plain, Evidence)
+
+
+def _ends(log: Path) -> str:
+    with log.open("rb") as file:
+        head = file.read(_LOG_BYTES_AT_EACH_END)
+        left_out = os.fstat(file.fileno()).st_size - 2 * _LOG_BYTES_AT_EACH_END
+        if left_out > 0:
+            # Whole lines only: half a token would not be recognised.
+            file.seek(left_out, os.SEEK_CUR)
+            file.readline()
+            head = head.rpartition(b"\n")[0] + f"\n... about {left_out:,} bytes left out ...\n".encode()
+        return (head + file.read()).decode(errors="replace")
+
+
+def _dump(stage: Stage) -> str:
+    by_kind: dict[str, list[object]] = {}
+    for item in sorted(stage.plane.made_by_case(), key=lambda item: (item["kind"], namespace_of(item), name_of(item))):
+        if len(own := by_kind.setdefault(item["kind"], [])) < _OBJECTS_OF_EACH_KIND:
+            own.append(redact_object(item))
+    notes = [
+        f"# Only the first {len(own)} of kind {kind} are here.\n"
+        for kind, own in by_kind.items()
+        if len(own) == _OBJECTS_OF_EACH_KIND
+    ]
+    objects = (item for own in by_kind.values() for item in own)
+    return "".join(notes) + yaml.dump_all(objects, Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+
+
+@functools.cache
+def _own_version() -> str:
+    return version("scalecheck")
+
+
+@functools.cache
+def _checksums(*command: str) -> dict[str, str]:
+    if command[-1].startswith(f"{_OWN_SUBJECTS}.") and (package := importlib.util.find_spec(_OWN_SUBJECTS)):
+        return {_OWN_SUBJECTS: _digest(sorted(Path(str(package.origin)).parent.rglob("*.py")))}
+    files = [shutil.which(word) or word for word in command]
+    return {file: _digest([Path(file)]) for file in files if os.path.isfile(file) and os.access(file, os.R_OK)}  # noqa: PTH113 - a word may be too long for a path
+
+
+def _digest(files: Sequence[Path]) -> str:
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()

@@ -1,0 +1,32 @@
+"""Self-contained HTML pages: no request leaves them, and users' text is escaped."""
+
+import functools
+
+import jinja2
+
+from ..timeline.story import Story
+from . import drawing
+from .format import Report, Tally
+from .markdown import gist
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals |= {"drawing": drawing, "tally": Tally.of, "gist": gist}
+    return templates
+
+
+def report_page(report: Report) -> str:
+    worst_first = sorted(report.suites.items(), key=lambda suite: not any(case.is_bad for case in suite[1]))
+    return _templates().get_template("report.html.j2").render(report=report, suites=worst_first)
+
+
+def timeline_page(title: str, story: Story) -> str:
+    return _templates().get_template("timeline.html.j2").render(title=title, story=story)
