@@ -5,17 +5,21 @@ from collections.abc import Iterator
 
 from ..model.pulse import Pulse
 from ..model.settings import Settings
-from . import local
+from . import kind, local
 from .plane import ControlPlane
 
 
 def prepare(settings: Settings) -> None:
     """Downloads whatever the back end needs. Starting does so too, but perhaps where no progress can be shown."""
-    local.find_programs(settings)
+    if settings.backend == "kind":
+        kind.prepare(settings)
+    else:
+        local.find_programs(settings)
 
 
 @contextlib.contextmanager
 def start(settings: Settings) -> Iterator[ControlPlane]:
     pulse = Pulse()
-    with local.start(settings, pulse) as access, contextlib.closing(ControlPlane(access, pulse)) as plane:
+    starting = kind.start(settings) if settings.backend == "kind" else local.start(settings, pulse)
+    with starting as access, contextlib.closing(ControlPlane(access, pulse)) as plane:
         yield plane

@@ -4,7 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..kube.objects import Object
 from ..kube.tls import Endpoint
+from ..model.network import ON_LOOPBACK, Address
+from ..process.node import RealNode
 
 
 @dataclass(frozen=True)
@@ -18,3 +21,8 @@ class Access:
     """For credentials; it goes with the cluster."""
     check: Callable[[], None]
     """Raises HarnessError if a part of the control plane has died."""
+    bridge: Address = ON_LOOPBACK
+    """For servers on this machine that the API server or a real pod calls."""
+    node: RealNode | None = None
+    is_surplus: Callable[[Object], bool] = lambda _: False
+    """Picks what the cluster came with and cases must not find."""

@@ -3,7 +3,6 @@
 import contextlib
 import functools
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -34,11 +33,11 @@ def find_programs(settings: Settings) -> Path:
             raise InputError(f"--kubernetes-bin: {folder} has no executable {', '.join(missing)}")
         return folder.absolute()
     if sys.platform != "linux":
-        raise InputError("conda-forge has the control plane for Linux only; name your own with --kubernetes-bin")
-    version = settings.kubernetes_version.removeprefix("v")
-    if not re.fullmatch(r"\d+\.\d+(\.\d+)?", version):
-        raise InputError(f"--kubernetes-version: {version!r} is not a version such as 1.34 or 1.34.3")
-    return conda.fetch([f"kubernetes-server={version}", "etcd"], PROGRAMS)
+        raise InputError(
+            "--backend local has a control plane for Linux only. Use --backend kind, which needs Docker, "
+            "or name your own programs with --kubernetes-bin"
+        )
+    return conda.fetch([f"kubernetes-server={settings.checked_kubernetes_version()}", "etcd"], PROGRAMS)
 
 
 @contextlib.contextmanager

@@ -30,7 +30,7 @@ class ControlPlane:
         self.pulse = pulse
         self.api = Api(access.api)
         self._etcd = Etcd(access.etcd)
-        self.mirror = Mirror(self._etcd, pulse)
+        self.mirror = Mirror(self._etcd, pulse, access.node.name if access.node else None)
         self.backdoor = Backdoor(self._etcd, self.mirror)
         self.version: str = self.api.request("GET", "/version")["gitVersion"]
         self._serials = itertools.count(1)
@@ -44,7 +44,9 @@ class ControlPlane:
             self.install(manifest)
         self.wait(self._has_system_accounts, "the controller manager to start")
         self._await_scheduler()
-        self._permanent |= set(self.mirror.by_key.copy())
+        self._permanent |= {key for key, item in self.mirror.by_key.copy().items() if not access.is_surplus(item)}
+        if access.node:
+            self.clean()
 
     def check(self) -> None:
         self.access.check()

@@ -17,6 +17,7 @@ app = cyclopts.App(
     result_action="return_value",
 )
 app.command(run.run)
+app.command(f"{__name__}.clean:clean", name="clean")
 app.command(f"{__name__}.report:report", name="report")  # By name, so that it is imported only when used.
 
 

@@ -12,8 +12,8 @@ from google.protobuf.message import Message
 
 from ..kube.tls import Authority
 from ..model.machine import Machine
+from ..model.network import ON_LOOPBACK, Address
 from ..model.shape import MAX_GROUP_SIZE
-from ..process.ports import LOOPBACK
 from ..timeline.gate import LoopGate
 from . import encoding
 from . import wire_pb2 as wire
@@ -35,7 +35,10 @@ class _PausedError(Exception):
 class ExternalGrpcFront:
     """Serves one autoscaler process, so that its loops are counted apart from any other's."""
 
-    def __init__(self, cloud: Cloud, gate: LoopGate, folder: Path, *, mutual_tls: bool = False) -> None:
+    def __init__(
+        self, cloud: Cloud, gate: LoopGate, folder: Path, address: Address = ON_LOOPBACK, *, mutual_tls: bool = False
+    ) -> None:
+        self._address = address
         self._cloud = cloud
         self._gate = gate
         methods: dict[str, tuple[type[Message], Callable[[Any], Message]]] = {
@@ -73,19 +76,19 @@ class ExternalGrpcFront:
         self._threads.shutdown(wait=False)
 
     def _listen(self) -> dict[str, str]:
-        return {"address": f"{LOOPBACK}:{self._server.add_insecure_port(f'{LOOPBACK}:0')}"}
+        return {"address": f"{self._address.dial}:{self._server.add_insecure_port(f'{self._address.listen}:0')}"}
 
     def _listen_securely(self, folder: Path) -> dict[str, str]:
         authority = Authority(folder, "cloud-ca")
-        server, client = authority.issue("cloud"), authority.issue("autoscaler")
+        server, client = authority.issue("cloud", self._address.dial), authority.issue("autoscaler")
         credentials = grpc.ssl_server_credentials(
             [(server.key.read_bytes(), server.certificate.read_bytes())],
             root_certificates=authority.certificate.read_bytes(),
             require_client_auth=True,
         )
-        port = self._server.add_secure_port(f"{LOOPBACK}:0", credentials)
+        port = self._server.add_secure_port(f"{self._address.listen}:0", credentials)
         files = {"cert": client.certificate, "key": client.key, "cacert": client.authority}
-        return {"address": f"{LOOPBACK}:{port}"} | {key: str(path) for key, path in files.items()}
+        return {"address": f"{self._address.dial}:{port}"} | {key: str(path) for key, path in files.items()}
 
     def _handler(
         self, name: str, request_type: type[Message], answer: Callable[[Any], Message]

@@ -23,11 +23,14 @@ _SYNC_TIMEOUT = 60.0
 class Mirror:
     """Objects are shared, not copied: treat them as read-only."""
 
-    def __init__(self, etcd: Etcd, pulse: Pulse) -> None:
+    def __init__(self, etcd: Etcd, pulse: Pulse, real_node: str | None = None) -> None:
         self.listeners: list[Listener] = []
         self.by_key: dict[bytes, Object] = {}
         self.last_change: dict[str, tuple[int, Object]] = {}
         """For each kind, the revision of its latest change and the object that changed."""
+        self.backstage: dict[str, Object] = {}
+        """The pods of kind's real node, by name. They, and all else named after that node, are in no other view."""
+        self._backstage_mark = real_node.encode() if real_node else None
         self._by_kind: defaultdict[str, dict[tuple[str, str], bytes]] = defaultdict(dict)
         self._etcd = etcd
         self._pulse = pulse
@@ -74,6 +77,10 @@ class Mirror:
             self._pulse.beat()
 
     def _apply(self, record: Record) -> None:
+        # If the Node itself returned, the scheduler and the subjects would see it, so cleaning must too.
+        if self._backstage_mark and self._backstage_mark in record.key and b"/minions/" not in record.key:
+            self._apply_backstage(record)
+            return
         before, after = self.by_key.get(record.key), _decode(record)
         item = after or before
         if item is None:
@@ -88,6 +95,14 @@ class Mirror:
         self.last_change[item["kind"]] = record.mod_revision, item
         for listener in tuple(self.listeners):
             listener(before, after)
+
+    def _apply_backstage(self, record: Record) -> None:
+        if record.key.startswith(b"/registry/pods/"):
+            name = record.key.rpartition(b"/")[2].decode()
+            if pod := _decode(record):
+                self.backstage[name] = pod
+            else:
+                self.backstage.pop(name, None)
 
 
 def _decode(record: Record) -> Object | None:

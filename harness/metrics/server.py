@@ -14,6 +14,7 @@ import msgspec
 
 from ..kube.objects import Object
 from ..kube.tls import Identity
+from ..model.network import Address
 from .feed import Feed
 
 GROUP, VERSION = "metrics.k8s.io", "v1beta1"
@@ -33,10 +34,10 @@ _RESOURCES = {
 class MetricsServer(ThreadingHTTPServer):
     """Serves until closed. It lasts as long as the control plane, and each case plugs in its own `feed`."""
 
-    def __init__(self, host: str, identity: Identity) -> None:
-        super().__init__((host, 0), _Handler)
+    def __init__(self, address: Address, identity: Identity) -> None:
+        super().__init__((address.listen, 0), _Handler)
         self.feed: Feed | None = None
-        self._host, self._authority = host, identity.authority.read_bytes()
+        self._host, self._authority = address.dial, identity.authority.read_bytes()
         self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self._tls.load_cert_chain(identity.certificate, identity.key)
         threading.Thread(target=self._accept, name="metrics", daemon=True).start()

@@ -1,8 +1,11 @@
 """What a user chose for a run, whichever command or plugin read the options."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from .errors import InputError
 
 DEFAULT_KUBERNETES_VERSION = "1.34"
 DEFAULT_PATIENCE = 20.0
@@ -18,3 +21,27 @@ class Settings:
     """The user's own subjects, by component name. The others are the Python ones."""
     patience: float = DEFAULT_PATIENCE
     """Seconds after which a wait gives up. A case that passes never waits this out."""
+    kind_image: str | None = None
+    deploy: bool = False
+    """Whether the Python subjects run as pods."""
+    images: Mapping[str, str] = field(default_factory=dict)
+    """The user's own subjects that run as pods, by component name."""
+
+    def check(self) -> None:
+        """Refuses options that would be ignored, for the run would test something else than was asked."""
+        for_kind = {"--kind-image": self.kind_image, "--deploy": self.deploy or None}
+        for option, value in (for_kind | {f"--{name}-image": image for name, image in self.images.items()}).items():
+            if value is not None and self.backend != "kind":
+                raise InputError(f"{option} needs --backend kind")
+            if value == "":
+                raise InputError(f"{option}: the name is empty")
+        if self.kubernetes_bin and self.backend != "local":
+            raise InputError("--kubernetes-bin needs --backend local")
+        for name in self.images.keys() & self.commands.keys():
+            raise InputError(f"give either --{name} or --{name}-image, not both")
+
+    def checked_kubernetes_version(self) -> str:
+        version = self.kubernetes_version.removeprefix("v")
+        if not re.fullmatch(r"\d+\.\d+(\.\d+)?", version):
+            raise InputError(f"--kubernetes-version: {version!r} is not a version such as 1.34 or 1.34.3")
+        return version

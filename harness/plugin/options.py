@@ -17,7 +17,15 @@ def declare(parser: pytest.Parser) -> None:
     add = parser.getgroup("scalecheck", "conformance of Kubernetes autoscalers").addoption
     for component in COMPONENTS:
         add(f"--{component.name}", metavar="CMD", help=f"The {component.title} to test. Default: the Python one.")
-    add("--backend", choices=["local"], default=_DEFAULTS.backend, help="What runs Kubernetes. Default: %(default)s.")
+        add(f"--{component.name}-image", metavar="IMAGE", help="The same as an image, to be deployed in kind.")
+    add(
+        "--backend",
+        choices=["local", "kind"],
+        default=_DEFAULTS.backend,
+        help="What runs Kubernetes. Default: %(default)s.",
+    )
+    add("--kind-image", metavar="IMAGE", help="kind's node image. Default: the stock one for --kubernetes-version.")
+    add("--deploy", action="store_true", help="Build the Python subjects into an image, and deploy them in kind.")
     add(
         "--provider",
         choices=["externalgrpc"],
@@ -71,6 +79,7 @@ def _positive_number(text: str) -> float:
 
 def settings(config: pytest.Config) -> Settings:
     given = {component.name: config.getoption(f"--{component.name}") for component in COMPONENTS}
+    images = {component.name: config.getoption(f"--{component.name}-image") for component in COMPONENTS}
     return Settings(
         backend=config.option.backend,
         kubernetes_version=config.option.kubernetes_version,
@@ -78,6 +87,9 @@ def settings(config: pytest.Config) -> Settings:
         provider=config.option.provider,
         commands={name: command for name, command in given.items() if command is not None},
         patience=config.option.patience,
+        kind_image=config.option.kind_image,
+        deploy=config.option.deploy,
+        images={name: image for name, image in images.items() if image is not None},
     )
 
 
@@ -87,14 +99,15 @@ def as_arguments(config: pytest.Config) -> list[str]:
     values = {
         name.replace("_", "-"): value
         for name, value in vars(chosen).items()
-        if name != "commands" and value != getattr(_DEFAULTS, name)
+        if name not in ("commands", "images") and value != getattr(_DEFAULTS, name)
     }
     pairs = [
         *chosen.commands.items(),
+        *((f"{name}-image", image) for name, image in chosen.images.items()),
         *values.items(),
         *(("expectations", f) for f in config.option.expectations or ()),
     ]
-    return [f"--{name}={value}" for name, value in pairs]
+    return [f"--{name}" if value is True else f"--{name}={value}" for name, value in pairs]
 
 
 def is_conformance_run(config: pytest.Config) -> bool:

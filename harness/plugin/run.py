@@ -14,6 +14,7 @@ from ..model.errors import HarnessError, InputError
 from ..model.expectations import Expectations
 from ..model.folders import SUITES
 from ..scenario.stage import Stage
+from ..subjects.images import python_subjects
 from ..subjects.program import Programs
 from . import options
 
@@ -44,11 +45,14 @@ class Run:
 
     def prepare(self) -> None:
         try:
+            self.settings.check()
             _ = self.expectations
             for component in COMPONENTS:
-                if component.name in self.settings.commands:
+                if component.name in {*self.settings.commands, *self.settings.images}:
                     _ = self.programs[component]
             backends.prepare(self.settings)
+            if self.settings.deploy:
+                python_subjects()
         except InputError as error:
             raise pytest.UsageError(str(error)) from None
         except HarnessError as error:

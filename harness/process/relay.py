@@ -12,8 +12,8 @@ class Relay(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, host: str, port: int) -> None:
-        super().__init__((LOOPBACK, 0), socketserver.BaseRequestHandler)
+    def __init__(self, host: str, port: int, *, listen: str = LOOPBACK) -> None:
+        super().__init__((listen, 0), socketserver.BaseRequestHandler)
         self.port = self.server_address[1]
         self._upstream = (host, port)
         self._open: set[socket.socket] = set()

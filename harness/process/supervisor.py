@@ -1,5 +1,6 @@
 """Starts child processes that report an early exit at once, and that never outlive us."""
 
+import abc
 import contextlib
 import os
 import shlex
@@ -8,9 +9,10 @@ import signal
 import subprocess
 import tempfile
 import threading
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+
+from .ownership import CHILD_MARK, FOLDER_PREFIX, owning
 
 LOG_TAIL_LINES = 25
 
@@ -32,9 +34,9 @@ def guardian(script: str, *arguments: str) -> "subprocess.Popen[bytes]":
 @contextlib.contextmanager
 def scratch_folder() -> Iterator[Path]:
     """A folder that only this user can enter, removed even if we are killed."""
-    folder = tempfile.mkdtemp(prefix="scalecheck-")
+    folder = os.path.realpath(tempfile.mkdtemp(prefix=FOLDER_PREFIX))
     # Twice, because a child that is dying at the same moment may still write there.
-    with guardian('rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }', folder):
+    with guardian('rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }', folder), owning(Path(folder)):
         yield Path(folder)
         shutil.rmtree(folder, ignore_errors=True)
 
@@ -46,10 +48,42 @@ def child_environment(kubeconfig: Path = Path(os.devnull)) -> dict[str, str]:
         for name, value in os.environ.items()
         if not name.startswith("KUBERNETES_") and not name.lower().endswith("_proxy")
     }
-    return inherited | {"KUBECONFIG": str(kubeconfig)}
+    return inherited | {"KUBECONFIG": str(kubeconfig), CHILD_MARK: "1"}
 
 
-class Process:
+class Watched(abc.ABC):
+    """A program that was started, on this machine or in a pod."""
+
+    def __init__(self, name: str, command: Sequence[str], log: Path) -> None:
+        self.name = name
+        self.command = shlex.join(command)
+        self.log = log
+
+    @property
+    @abc.abstractmethod
+    def status(self) -> int | None:
+        """The exit status, or None while it runs."""
+
+    @abc.abstractmethod
+    def terminate(self) -> None: ...
+
+    @abc.abstractmethod
+    def kill(self) -> None: ...
+
+    def read_log(self) -> str:
+        return self.log.read_text(errors="replace")
+
+    def log_tail(self) -> str:
+        return "\n".join(self.read_log().rstrip().rsplit("\n", LOG_TAIL_LINES)[-LOG_TAIL_LINES:])
+
+    def describe_exit(self) -> str:
+        status = self.status or 0
+        ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
+        tail = self.log_tail()
+        return f"{self.name} {ending}" + (f". Its log ends:\n{tail}" if tail else " and printed nothing")
+
+
+class Process(Watched):
     """A running program and all its descendants. Raises OSError if it cannot be started."""
 
     def __init__(
@@ -62,10 +96,8 @@ class Process:
         environment: Mapping[str, str] | None = None,
         folder: Path | None = None,
     ) -> None:
-        self.name = name
-        self.command = shlex.join(command)
-        self.log = log
-        self.status: int | None = None
+        super().__init__(name, command, log)
+        self._status: int | None = None
         self._on_exit = on_exit
         # The child joins the guardian's group, so there is no moment at which it runs unguarded.
         self._guardian = guardian("kill -s KILL 0")
@@ -87,8 +119,12 @@ class Process:
         self._reaper = threading.Thread(target=self._reap, name=f"reaper of {name}", daemon=True)
         self._reaper.start()
 
+    @property
+    def status(self) -> int | None:
+        return self._status
+
     def _reap(self) -> None:
-        self.status = self._child.wait()
+        self._status = self._child.wait()
         self._on_exit()
 
     def wait(self, timeout: float) -> int | None:
@@ -108,13 +144,3 @@ class Process:
             self._guardian.communicate()
         self._child.kill()  # It may have left the group.
         self._reaper.join()
-
-    def log_tail(self) -> str:
-        with self.log.open(errors="replace") as lines:
-            return "".join(deque(lines, LOG_TAIL_LINES)).rstrip()
-
-    def describe_exit(self) -> str:
-        status = self.status or 0
-        ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
-        tail = self.log_tail()
-        return f"{self.name} {ending}" + (f". Its log ends:\n{tail}" if tail else " and printed nothing")

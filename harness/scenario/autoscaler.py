@@ -12,6 +12,7 @@ from ..process.relay import Relay
 from ..subjects import ca
 from ..timeline.gate import LoopGate
 from .looping import Looping
+from .sites import site_of
 from .stage import Stage
 
 __tracebackhide__ = True
@@ -24,7 +25,8 @@ SCALE_DOWN_AT_ONCE = "--scale-down-unneeded-time=0s"
 class Autoscaler(Looping):
     def __init__(self, stage: Stage, flags: Sequence[str], *, mutual_tls: bool, through: Relay | None) -> None:
         gate = LoopGate(stage.plane.pulse, stage.timeline)
-        self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), mutual_tls=mutual_tls)
+        address = site_of(stage, AUTOSCALER).harness
+        self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), address, mutual_tls=mutual_tls)
         stage.cleanups.callback(self._front.close)
         stage.checks.append(self._check_front)
         subject = stage.launch(

@@ -1,7 +1,6 @@
 """Everything that one case runs on, and the waits that end at once when any of it breaks."""
 
 import contextlib
-import dataclasses
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,7 +9,6 @@ from ..backends.plane import ControlPlane
 from ..cloud.model import Cloud
 from ..kube.audit import AuditLog
 from ..kube.objects import Object, is_live
-from ..kube.tls import Endpoint
 from ..kubelet.fleet import Kubelets
 from ..model.component import Component
 from ..model.errors import HarnessError, SubjectError
@@ -21,6 +19,7 @@ from ..timeline.record import Timeline
 from ..timeline.story import PENDING_PODS
 from . import motion
 from .narrator import Narrator
+from .sites import site_of
 from .stagehand import Stagehand
 
 __tracebackhide__ = True
@@ -69,13 +68,9 @@ class Stage:
         api_port: int | None = None,
     ) -> Subject:
         """Starts a subject under its own ServiceAccount."""
-        api: Endpoint = self.api.endpoint
-        reached = dataclasses.replace(api, port=api_port or api.port)
         subject = Subject(
             self.programs[component],
-            kubeconfig=reached.write_kubeconfig(
-                self.private_folder() / "kubeconfig", token=self.plane.token(component.account)
-            ),
+            site=site_of(self, component, api_port),
             log=self.artefacts / f"{component.name}-{len(self.subjects) + 1}.log",
             wiring=wiring,
             tuning=tuning,

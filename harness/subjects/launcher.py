@@ -8,9 +8,8 @@ import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
 from ..model.errors import InputError, SubjectError
-from ..process.ports import LOOPBACK, free_port
-from ..process.supervisor import Process, child_environment
 from .program import Program
+from .site import Site
 
 # Upstream's programs announce themselves at verbosity 1, and have no --version.
 _BANNER = re.compile(r"\] \"?(?:Starting )?(?:Cluster|Vertical Pod) Autoscaler[^\d\n]*(\d+\.\d+\.\d+)")
@@ -25,7 +24,7 @@ class Subject:
         self,
         program: Program,
         *,
-        kubeconfig: Path,
+        site: Site,
         log: Path,
         wiring: Sequence[str],
         tuning: Sequence[str],
@@ -35,13 +34,13 @@ class Subject:
         self.program = program
         self.title = f"the {program.component.title}"
         self.may_exit = False
-        self._port = free_port()
-        connected = [*wiring, f"--kubeconfig={kubeconfig}", f"--address={LOOPBACK}:{self._port}"]
+        self._port = site.port()
+        connected = [*wiring, *site.api_flags, f"--address={self._port.address.listen}:{self._port.number}"]
         command = program.arguments(wiring=connected, tuning=[_VERBOSE, *tuning], case=case)
         if program.hang:
             raise SubjectError(f"not started, because it hung in an earlier case: {program.hang}")
         try:
-            self.process = Process(self.title, command, log, on_exit=on_exit, environment=child_environment(kubeconfig))
+            self.process = site.start(self.title, command, log, on_exit)
         except OSError as error:
             raise InputError(f"--{program.component.name}: cannot run {command[0]}: {error.strerror}") from None
 
@@ -55,7 +54,7 @@ class Subject:
 
     @property
     def log(self) -> str:
-        return self.process.log.read_text(errors="replace")
+        return self.process.read_log()
 
     @property
     def release(self) -> str | None:
@@ -64,7 +63,7 @@ class Subject:
         return banner[1] if banner else None
 
     def http_get(self, path: str) -> urllib3.BaseHTTPResponse:
-        with urllib3.HTTPConnectionPool(LOOPBACK, self._port, timeout=_HTTP_TIMEOUT, retries=False) as pool:
+        with urllib3.HTTPConnectionPool(*self._port.from_harness, timeout=_HTTP_TIMEOUT, retries=False) as pool:
             try:
                 return pool.request("GET", path)
             except urllib3.exceptions.HTTPError as error:

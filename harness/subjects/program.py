@@ -10,6 +10,7 @@ from ..model.component import Component
 from ..model.errors import InputError, MissingFeatureError
 from ..model.settings import Settings
 from ..process.supervisor import Process, scratch_folder
+from .images import Image, image_of, run_alone
 
 # pflag lists "  -v, --v Level" or "      --name"; Go's own flag package lists "  -name".
 _LISTED_FLAG = re.compile(r"^ {1,8}(?:-\w, )?--?(\w[\w.-]*)", re.MULTILINE)
@@ -29,6 +30,8 @@ class Program:
     component: Component
     command: Sequence[str]
     flags: frozenset[str]
+    image: Image | None = None
+    """If it runs as a pod. The command is then one inside this image."""
     has_looped: bool = False
     hang: str | None = None
     """Set if it hung without ever having looped, so that later cases need not wait to find the same."""
@@ -58,8 +61,16 @@ class Programs:
 
     def __getitem__(self, component: Component) -> Program:
         if component not in self._probed:
-            self._probed[component] = _probe(component, self._command(component), self._settings.patience / 2)
+            self._probed[component] = self._probe(component, self._settings.patience / 2)
         return self._probed[component]
+
+    def _probe(self, component: Component, timeout: float) -> Program:
+        if image := image_of(component, self._settings):
+            with run_alone(image) as command:
+                flags = _probe(component, f"--{component.name}-image", command, timeout)
+            return Program(component, image.command, flags, image)
+        command = self._command(component)
+        return Program(component, command, _probe(component, f"--{component.name}", command, timeout))
 
     def _command(self, component: Component) -> list[str]:
         given = self._settings.commands.get(component.name)
@@ -75,8 +86,8 @@ class Programs:
         return command
 
 
-def _probe(component: Component, command: list[str], timeout: float) -> Program:
-    option, asked = f"--{component.name}", f"`{shlex.join([*command, '--help'])}`"
+def _probe(component: Component, option: str, command: list[str], timeout: float) -> frozenset[str]:
+    asked = f"`{shlex.join([*command, '--help'])}`"
     with scratch_folder() as folder:
         try:
             process = Process(asked, [*command, "--help"], folder / "help.txt")
@@ -91,4 +102,4 @@ def _probe(component: Component, command: list[str], timeout: float) -> Program:
         if component.telltale_flag not in flags:
             verdict = f"this is no {component.title}, because its help lists no --{component.telltale_flag}"
             raise InputError(f"{option}: {verdict}" + ("" if process.status == 0 else f". {process.describe_exit()}"))
-    return Program(component, command, flags)
+    return flags

@@ -4,17 +4,17 @@ import base64
 import ssl
 import time
 from collections.abc import Callable, Sequence
-from http import HTTPStatus
 
 from ...kube.api import ApiError
 from ...kube.objects import Object
 from ...kube.tls import Authority, Identity
 from ...model.component import ADMISSION
 from ...model.errors import HarnessError, SubjectError
-from ...process.ports import LOOPBACK, free_port
 from ...subjects import vpa
+from ...subjects.deployed import SUBJECT_LABEL
+from ..sites import site_of
 from ..stage import Stage
-from .advice import vpa_manifest
+from .advice import Advice, vpa_manifest
 
 __tracebackhide__ = True
 
@@ -38,10 +38,10 @@ class Admission:
     def __init__(
         self, stage: Stage, flags: Sequence[str], namespaces: Sequence[str], *, registers_itself: bool
     ) -> None:
-        self._stage, self._port, self._folder = stage, free_port(), stage.private_folder()
+        self._stage, self._port, self._folder = stage, site_of(stage, ADMISSION).port(), stage.private_folder()
         self._identity = identity = self._certify()
         wiring = [
-            f"--port={self._port}",
+            f"--port={self._port.number}",
             f"--tls-cert-file={identity.certificate}",
             f"--tls-private-key={identity.key}",
             f"--client-ca-file={identity.authority}",
@@ -50,8 +50,8 @@ class Admission:
         if registers_itself:
             wiring += [
                 "--register-by-url=true",
-                f"--webhook-address=https://{LOOPBACK}",
-                f"--webhook-port={self._port}",
+                f"--webhook-address=https://{self._port.address.dial}",
+                f"--webhook-port={self._port.number}",
             ]
         else:
             wiring.append("--register-webhook=false")
@@ -73,20 +73,18 @@ class Admission:
     def serves_its_files(self) -> bool:
         """Whether it presents the certificate that is in its files now."""
         try:
-            ssl.get_server_certificate((LOOPBACK, self._port), ca_certs=str(self._identity.authority), timeout=10)
+            ssl.get_server_certificate(self._port.from_harness, ca_certs=str(self._identity.authority), timeout=10)
         except OSError:
             return False
         return True
 
     def refusal(self, **spec: object) -> str | None:
         """Why a VPA with these fields in its spec is refused, or None if it is admitted. Nothing is stored."""
-        try:
-            self.admitted(**spec)
-        except ApiError as error:
-            if "webhook" not in str(error) and error.status != HTTPStatus.UNPROCESSABLE_ENTITY:
-                raise
-            return str(error)
-        return None
+        return _refusal(lambda: self.admitted(**spec))
+
+    def refusal_of_change(self, advice: Advice, **spec: object) -> str | None:
+        """The same for a change to a stored VPA, which is made if it is admitted."""
+        return _refusal(lambda: self._stage.api.patch(advice.object, {"spec": spec}))
 
     def admitted(self, **spec: object) -> Object:
         """The spec as it would be stored."""
@@ -104,7 +102,7 @@ class Admission:
             raise SubjectError(f"waited {self._stage.settings.patience:g} s for {what}")
 
     def _certify(self) -> Identity:
-        return Authority(self._folder, "webhook-ca").issue("webhook")
+        return Authority(self._folder, "webhook-ca").issue("webhook", self._port.address.dial)
 
     def _register(self, namespaces: Sequence[str]) -> None:
         """Upstream's would wait 10 s first. A failed call refuses the object, so that none passes by unseen."""
@@ -113,12 +111,16 @@ class Admission:
         scope = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": namespaces}
         webhook = {
             "name": "vpa.k8s.io",
-            "clientConfig": {"url": f"https://{LOOPBACK}:{self._port}", "caBundle": self.authority},
+            "clientConfig": {
+                "url": f"https://{self._port.address.dial}:{self._port.number}",
+                "caBundle": self.authority,
+            },
             "rules": [
                 {"apiGroups": [group], "apiVersions": ["v1"], "resources": [resource], "operations": operations}
                 for group, resource, operations in rules
             ],
             "namespaceSelector": {"matchExpressions": [scope]},
+            "objectSelector": {"matchExpressions": [{"key": SUBJECT_LABEL, "operator": "DoesNotExist"}]},
             "admissionReviewVersions": ["v1"],
             "failurePolicy": "Fail",
             "sideEffects": "None",
@@ -128,3 +130,13 @@ class Admission:
         self._stage.create(head | {"metadata": {"name": self._stage.namespace}, "webhooks": [webhook]})
         if not poll(self._stage, lambda: _UNANSWERED in (self.refusal() or "")):
             raise HarnessError("the API server does not call the webhook that was registered")
+
+
+def _refusal(request: Callable[[], object]) -> str | None:
+    try:
+        request()
+    except ApiError as error:
+        if "webhook" not in str(error):
+            raise
+        return str(error)
+    return None

@@ -4,7 +4,6 @@ from ...kube.api import ApiError
 from ...kube.tls import Authority
 from ...metrics.server import GROUP, SERVICE_HOST, VERSION, MetricsServer
 from ...model.errors import HarnessError
-from ...process.ports import LOOPBACK
 from ..stage import Stage
 from .admission import poll
 
@@ -12,7 +11,7 @@ from .admission import poll
 def start_metrics_api(stage: Stage) -> MetricsServer:
     """It outlasts the case. The caller closes it along with the control plane."""
     identity = Authority(stage.private_folder(), "metrics-ca").issue("metrics-server", SERVICE_HOST)
-    server = MetricsServer(LOOPBACK, identity)
+    server = MetricsServer(stage.plane.access.bridge, identity)
     for item in server.registration():
         stage.plane.keep(stage.api.create(item))
 

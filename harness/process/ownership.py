@@ -1,0 +1,31 @@
+"""Tells a live run's scratch folder from a dead one's, by a lock that the kernel drops however its holder ends."""
+
+import contextlib
+import fcntl
+from collections.abc import Iterator
+from pathlib import Path
+
+FOLDER_PREFIX = "scalecheck-"
+CHILD_MARK = "SCALECHECK_CHILD"
+"""In the environment of every program that we start."""
+
+_LOCK = "scalecheck-owner.lock"
+
+
+@contextlib.contextmanager
+def owning(folder: Path) -> Iterator[None]:
+    unlocked = folder / f"{_LOCK}.new"
+    with unlocked.open("wb") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        unlocked.rename(folder / _LOCK)  # So that it is never seen unlocked.
+        yield
+
+
+def is_abandoned(folder: Path) -> bool:
+    """Whether a run made this folder and has ended. A stranger's folder, and another user's, never is."""
+    try:
+        with (folder / _LOCK).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,37 @@
+"""Where a subject runs: as a process on this machine, unless it is deployed in the cluster."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from ..model.network import ON_LOOPBACK, Address, Port
+from ..process.ports import free_port
+from ..process.supervisor import Process, Watched, child_environment
+
+
+class Site(Protocol):
+    """Made for one run of one subject."""
+
+    harness: Address
+    """For the servers that the subject calls."""
+    api_flags: Sequence[str]
+    """Those that lead it to the API server."""
+
+    def port(self) -> Port: ...
+
+    def start(self, title: str, command: Sequence[str], log: Path, on_exit: Callable[[], None]) -> Watched: ...
+
+
+class ThisMachine:
+    def __init__(self, kubeconfig: Path, address: Address) -> None:
+        self.harness = ON_LOOPBACK
+        self.api_flags: Sequence[str] = [f"--kubeconfig={kubeconfig}"]
+        self._kubeconfig = kubeconfig
+        self._address = address
+
+    def port(self) -> Port:
+        number = free_port(self._address.listen)
+        return Port(self._address, number, (self._address.listen, number))
+
+    def start(self, title: str, command: Sequence[str], log: Path, on_exit: Callable[[], None]) -> Watched:
+        return Process(title, command, log, on_exit=on_exit, environment=child_environment(self._kubeconfig))
