@@ -58,4 +58,12 @@ class RealNode:
     def log(self, namespace: str, pod: str, uid: str) -> bytes:
         """Of the first run of a pod's only container. The API serves logs only from nodes that it knows."""
         unprefixed = 'set -- "$1"/*/*.log; cut --delimiter=" " --fields=4- "$1"'
-        return self.run("sh", "-c", unprefixed, "log", f"/var/log/pods/{namespace}_{pod}_{uid}")
+        return self.run("sh", "-c", unprefixed, "log", _log_folder(namespace, pod, uid))
+
+    def await_output(self, namespace: str, pod: str, uid: str, container: str) -> None:
+        log = f"{_log_folder(namespace, pod, uid)}/{container}/0.log"
+        self.run("timeout", "60", "sh", "-c", 'until [ -s "$1" ]; do sleep 0.05; done', "wait", log)
+
+
+def _log_folder(namespace: str, pod: str, uid: str) -> str:
+    return f"/var/log/pods/{namespace}_{pod}_{uid}"

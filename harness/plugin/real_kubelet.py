@@ -1,0 +1,33 @@
+"""The `twins` fixture. Its cases are about the harness's fake kubelet, and only kind has a real one to compare."""
+
+import functools
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from ..scenario import Cluster
+    from ..scenario.stage import Stage
+    from ..scenario.twins import Twins
+
+
+@pytest.fixture
+def twins(scalecheck_stage: "Stage", cluster: "Cluster") -> Callable[..., "Twins"]:
+    """Starts the same pod on the real kubelet and on the fake one. Cases that use it run only on kind."""
+    from ..scenario.twins import Twins
+
+    return functools.partial(Twins, scalecheck_stage, cluster)
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """They are deselected, not skipped: a skip says that the subject lacks something."""
+    if config.option.backend == "kind":
+        return
+    # Other projects may have a fixture of this name.
+    ours = {"twins", "scalecheck_stage"}
+    if unrunnable := [item for item in items if ours <= set(getattr(item, "fixturenames", ()))]:
+        if len(unrunnable) == len(items):
+            raise pytest.UsageError("these cases compare the fake kubelet with a real one, so they need --backend kind")
+        config.hook.pytest_deselected(items=unrunnable)
+        items[:] = [item for item in items if item not in unrunnable]
