@@ -19,6 +19,7 @@ app = cyclopts.App(
 app.command(run.run)
 app.command(f"{__name__}.clean:clean", name="clean")
 app.command(f"{__name__}.report:report", name="report")  # By name, so that it is imported only when used.
+app.command(f"{__name__}.verify:verify", name="verify")
 
 
 def main() -> int:

@@ -15,7 +15,7 @@ def suite_names() -> list[str]:
     return sorted({case.parent.name for case in SUITES.glob("*/test_*.py")})
 
 
-def _locate(arguments: list[str]) -> list[str]:
+def locate(arguments: list[str]) -> list[str]:
     return [_locate_one(argument) for argument in arguments] or [str(SUITES)]
 
 
@@ -35,4 +35,4 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: pytest.Config) -> None:
-    config.args = _locate(getattr(config, "workerinput", {}).get(SELECTORS, config.option.file_or_dir))
+    config.args = locate(getattr(config, "workerinput", {}).get(SELECTORS, config.option.file_or_dir))
