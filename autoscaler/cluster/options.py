@@ -48,8 +48,10 @@ def _drain_stage(text: str) -> tuple[int, int]:
 
 class Options(flags.ElectionFlags):
     # Wiring
-    cloud_provider = choice("externalgrpc", ["externalgrpc"], "The cloud provider")
-    cloud_config = string("", "Path of the provider's configuration file")
+    cloud_provider = choice("externalgrpc", ["externalgrpc", "clusterapi"], "The cloud provider")
+    cloud_config = string("", "Path of the provider's configuration file; for clusterapi, a kubeconfig")
+    clusterapi_cloud_config_authoritative = boolean(False, "Never take --kubeconfig for the management cluster")
+    node_group_auto_discovery = repeated(str, "Which of Cluster API's groups to scale: clusterapi:key=value,...")
     namespace = string("kube-system", "Namespace of the ConfigMaps and the Lease")
     address = custom(flags.parse_address, ":8085", "Where /metrics and /health-check are served")
     leader_elect_resource_name = string("cluster-autoscaler", "Name of the Lease")
@@ -63,6 +65,7 @@ class Options(flags.ElectionFlags):
     max_inactivity = duration("10m", "Time without a loop after which /health-check fails")
     max_failing_time = duration("15m", "Time without a successful loop after which /health-check fails")
     write_status_configmap = boolean(True, "Keep a status ConfigMap")
+    status_heartbeat = duration("1s", "How often a status that has not changed is written again")
     status_config_map_name = string("cluster-autoscaler-status", "Name of the status ConfigMap")
     record_duplicated_events = boolean(False, "Record an event even if a like one is under five minutes old")
     emit_per_nodegroup_metrics = boolean(False, "Export metrics for each node group")
@@ -150,7 +153,7 @@ class Options(flags.ElectionFlags):
         enable-dynamic-resource-allocation enable-proactive-scaleup enable-provisioning-requests estimator
         fastpath-binpacking-enabled feature-gates force-delete-failed-nodes grpc-expander-cert grpc-expander-url
         kubernetes max-binpacking-time max-nodegroup-binpacking-duration max-startup-time node-deletion-candidate-ttl
-        node-group-auto-discovery node-info-cache-expire-time nodes parallel-drain profiling regional salvo-scale-up
+        node-info-cache-expire-time nodes parallel-drain profiling regional salvo-scale-up
         scale-down-candidates-pool-min-count scale-down-candidates-pool-ratio scale-down-non-empty-candidates-count
         scale-down-simulation-timeout scale-from-unschedulable user-agent
         """.split()  # noqa: SIM905
@@ -160,6 +163,8 @@ class Options(flags.ElectionFlags):
         super().validate()
         if self.drain_priority_config and self.given("max-graceful-termination-sec"):
             raise FlagError("--drain-priority-config cannot be used with --max-graceful-termination-sec")
+        if self.node_group_auto_discovery and self.cloud_provider != "clusterapi":
+            raise FlagError("--node-group-auto-discovery needs --cloud-provider=clusterapi")
         if self.balancing_label and self.balancing_ignore_label:
             raise FlagError("--balancing-label cannot be used with --balancing-ignore-label")
 

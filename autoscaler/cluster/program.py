@@ -2,6 +2,7 @@
 
 import gc
 import threading
+import time
 from typing import TYPE_CHECKING
 
 from ..runtime import log, monitoring
@@ -29,10 +30,10 @@ def run(options: Options, stop: threading.Event) -> None:
     watch.start()
 
     # These imports take about as long as the first lists, so they are done while those are under way.
+    from .kube import status
     from .loop import Autoscaler
-    from .providers.externalgrpc import ExternalGrpc
 
-    provider = ExternalGrpc(options.cloud_config)
+    provider = _connect(options)
     recorder = EventRecorder(client, "cluster-autoscaler")
     autoscaler = Autoscaler(options, client, watch, provider, recorder, metrics)
     election = None
@@ -49,6 +50,7 @@ def run(options: Options, stop: threading.Event) -> None:
 
     threading.Thread(target=wake_on_stop, daemon=True).start()
     gc.freeze()
+    autoscaler.status.write(status.initializing("Starting"), time.time())
     while True:
         wake.clear()
         if stop.is_set():
@@ -62,6 +64,16 @@ def run(options: Options, stop: threading.Event) -> None:
         election.release()
     _close(provider)
     recorder.flush(timeout=1)
+
+
+def _connect(options: Options) -> Provider:
+    if options.cloud_provider == "clusterapi":
+        from .providers.clusterapi import ClusterApi
+
+        return ClusterApi.connect(options)
+    from .providers.externalgrpc import ExternalGrpc
+
+    return ExternalGrpc(options.cloud_config)
 
 
 def _loop_once(autoscaler: "Autoscaler", health: monitoring.Health, metrics: Metrics) -> bool:

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
+from ..model.folders import CLUSTERS
 from ..model.pulse import Pulse
 from ..model.settings import Settings
 from . import kind, local
@@ -22,4 +23,6 @@ def start(settings: Settings) -> Iterator[ControlPlane]:
     pulse = Pulse()
     starting = kind.start(settings) if settings.backend == "kind" else local.start(settings, pulse)
     with starting as access, contextlib.closing(ControlPlane(access, pulse)) as plane:
+        for manifest in sorted((CLUSTERS / settings.provider).glob("*.yaml")):
+            plane.install(manifest)
         yield plane

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NoReturn
 
@@ -37,6 +37,8 @@ class Cloud:
     def __init__(self, domain: str, machines: Machines, pulse: Pulse, timeline: Timeline) -> None:
         self.groups: dict[str, Group] = {}
         self.gpu_label = DEFAULT_GPU_LABEL
+        self.adapt: Callable[[NodeGroup], NodeGroup] = lambda spec: spec
+        """Lets a front amend each new group."""
         self.is_down = False
         self.calls: list[Call] = []
         self.violations: list[str] = []
@@ -52,7 +54,7 @@ class Cloud:
         with self.lock:
             if spec.name in self.groups:
                 raise InputError(f"there is a node group named {spec.name!r} already")
-            self.groups[spec.name] = group = Group(spec, self._domain, self._machines, self.lock)
+            self.groups[spec.name] = group = Group(self.adapt(spec), self._domain, self._machines, self.lock)
             group.establish()
         self._timeline.add("cloud", f"group {spec.name}: size {spec.size}, from {spec.min} to {spec.max}")
         return group

@@ -11,7 +11,11 @@ from .etcd import Etcd
 from .mirror import Mirror
 from .objects import Object, name_of, namespace_of
 
-_STORAGE_FOLDERS = {"Node": "minions", "Pod": "pods", "Namespace": "namespaces", "ServiceAccount": "serviceaccounts"}
+_STORAGE_FOLDERS = {
+    "Node": "minions",
+    **{kind: f"{kind.lower()}s" for kind in ("DaemonSet", "Namespace", "Pod", "ReplicaSet", "ServiceAccount")},
+    **{kind: f"cluster.x-k8s.io/{kind.lower()}s" for kind in ("Machine", "MachineDeployment", "MachineSet")},
+}
 _TIME_FIELDS = {"creationTimestamp", "deletionTimestamp", "lastTransitionTime", "startTime", "startedAt", "finishedAt"}
 
 
@@ -27,7 +31,11 @@ class Backdoor:
             item | {"metadata": item["metadata"] | {"uid": str(uuid.uuid4()), "creationTimestamp": now}}
             for item in items
         )
-        self._etcd.put({_new_key(item): msgspec.json.encode(_aged(item, age) if age else item) for item in stamped})
+        self.store(_aged(item, age) if age else item for item in stamped)
+
+    def store(self, items: Iterable[Object]) -> None:
+        """Writes whole objects in bulk and in order, over any of the same name."""
+        self._etcd.put({_new_key(item): msgspec.json.encode(item) for item in items})
 
     def age(self, item: Object, seconds: float) -> None:
         """Moves the object's whole history back in time. An object that has gone is left alone."""

@@ -1,18 +1,11 @@
 """The HTTPS server to which the real API server's aggregation layer forwards `metrics.k8s.io`."""
 
 import base64
-import contextlib
 import re
-import socket
-import ssl
-import threading
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any
-
-import msgspec
 
 from ..kube.objects import Object
+from ..kube.serving import HttpsServer, JsonHandler
 from ..kube.tls import Identity
 from ..model.network import Address
 from .feed import Feed
@@ -31,16 +24,13 @@ _RESOURCES = {
 }
 
 
-class MetricsServer(ThreadingHTTPServer):
+class MetricsServer(HttpsServer):
     """Serves until closed. It lasts as long as the control plane, and each case plugs in its own `feed`."""
 
     def __init__(self, address: Address, identity: Identity) -> None:
-        super().__init__((address.listen, 0), _Handler)
         self.feed: Feed | None = None
+        super().__init__(address, identity, _Handler)
         self._host, self._authority = address.dial, identity.authority.read_bytes()
-        self._tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._tls.load_cert_chain(identity.certificate, identity.key)
-        threading.Thread(target=self._accept, name="metrics", daemon=True).start()
 
     def registration(self) -> list[Object]:
         """The objects that route the API here. Endpoints refuse a loopback address, and an ExternalName does not."""
@@ -68,50 +58,22 @@ class MetricsServer(ThreadingHTTPServer):
             },
         ]
 
-    def close(self) -> None:
-        self.socket.shutdown(socket.SHUT_RDWR)
-        self.socket.close()
 
-    def finish_request(self, request: Any, client_address: Any) -> None:
-        # The handshake happens here, in the connection's own thread. A reader may be killed at any moment.
-        with contextlib.suppress(OSError), self._tls.wrap_socket(request, server_side=True) as secured:
-            super().finish_request(secured, client_address)
-
-    def _accept(self) -> None:
-        with contextlib.suppress(OSError):
-            while True:
-                self.process_request(*self.get_request())
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    wbufsize = -1
+class _Handler(JsonHandler):
     server: MetricsServer
 
-    def do_GET(self) -> None:
+    def do_GET(self) -> None:  # noqa: N802 - the name that http.server calls
         path = self.path.partition("?")[0]
         if path == _ROOT:
-            self._reply(HTTPStatus.OK, _RESOURCES)
+            self.reply(HTTPStatus.OK, _RESOURCES)
         elif not (pods := _PODS.fullmatch(path)):
             self._refuse(HTTPStatus.NOT_FOUND, "only lists of pod metrics are served")
         elif (items := feed.read(pods[1]) if (feed := self.server.feed) else []) is None:
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, "the case has broken the metrics API")
         else:
-            self._reply(HTTPStatus.OK, {"apiVersion": f"{GROUP}/{VERSION}", "kind": "PodMetricsList", "items": items})
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass
+            self.reply(HTTPStatus.OK, {"apiVersion": f"{GROUP}/{VERSION}", "kind": "PodMetricsList", "items": items})
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
-        self._reply(
+        self.reply(
             status, {"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": status, "message": message}
         )
-
-    def _reply(self, status: HTTPStatus, body: Object) -> None:
-        content = msgspec.json.encode(body)
-        self.send_response(status)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Content-Length", str(len(content)))
-        self.end_headers()
-        self.wfile.write(content)

@@ -28,7 +28,7 @@ def declare(parser: pytest.Parser) -> None:
     add("--deploy", action="store_true", help="Build the Python subjects into an image, and deploy them in kind.")
     add(
         "--provider",
-        choices=["externalgrpc"],
+        choices=["externalgrpc", "clusterapi"],
         default=_DEFAULTS.provider,
         help="How the autoscaler reaches the fake cloud. Default: %(default)s.",
     )

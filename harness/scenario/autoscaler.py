@@ -24,6 +24,10 @@ SCALE_DOWN_AT_ONCE = "--scale-down-unneeded-time=0s"
 
 class Autoscaler(Looping):
     def __init__(self, stage: Stage, flags: Sequence[str], *, mutual_tls: bool, through: Relay | None) -> None:
+        if stage.cluster_api:
+            port = through.port if through else None
+            super().__init__(stage, *stage.cluster_api.launch(flags, mutual_tls=mutual_tls, api_port=port))
+            return
         gate = LoopGate(stage.plane.pulse, stage.timeline)
         address = site_of(stage, AUTOSCALER).harness
         self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), address, mutual_tls=mutual_tls)
@@ -67,6 +71,11 @@ class Autoscaler(Looping):
         if not isinstance(report, dict):
             raise SubjectError(f"the status in {namespace}/{name} is no YAML mapping: {text!r}")
         return report
+
+    def _await_first_loop(self) -> None:
+        super()._await_first_loop()
+        if self._stage.cluster_api:
+            self._stage.cluster_api.require_support(self._subject.release)
 
     def _doomed(self) -> set[str]:
         return {*self.nodes_being_removed, *(node for call in self._stage.cloud.calls for node in call.nodes)}

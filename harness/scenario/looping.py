@@ -9,7 +9,7 @@ from typing import Self
 
 from ..model.errors import SubjectError
 from ..subjects.launcher import Subject
-from ..timeline.gate import LoopGate
+from ..timeline.gate import Gate
 from .stage import Stage
 
 __tracebackhide__ = True
@@ -24,7 +24,7 @@ _KLOG_WARNING = re.compile(r"^[WE]\d{4} [^\]\n]*\] (.*)", re.MULTILINE)
 class Looping:
     """A running subject. It loops only while one of these methods waits on it."""
 
-    def __init__(self, stage: Stage, subject: Subject, gate: LoopGate) -> None:
+    def __init__(self, stage: Stage, subject: Subject, gate: Gate) -> None:
         self._stage = stage
         self._subject = subject
         self._gate = gate

@@ -18,6 +18,7 @@ from ..subjects.program import Programs
 from ..timeline.record import Timeline
 from ..timeline.story import PENDING_PODS
 from . import motion
+from .clusterapi import ClusterApi
 from .narrator import Narrator
 from .sites import site_of
 from .stagehand import Stagehand
@@ -43,6 +44,7 @@ class Stage:
         self.stagehand = Stagehand(plane)
         self.kubelets = Kubelets(plane.api, plane.mirror, plane.backdoor, plane.pulse)
         self.cloud = Cloud(self.namespace, self.kubelets, plane.pulse, self.timeline)
+        self.cluster_api = ClusterApi(self) if settings.provider == "clusterapi" else None
         self.timeline.gauge = self._levels
         for part in (self.narrator, self.stagehand, self.kubelets, self.cloud):
             self.cleanups.callback(part.close)

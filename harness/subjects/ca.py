@@ -11,3 +11,6 @@ TUNING = (
 
 # Releases without the QPS flags make 5 requests a second, and writing the status would spend 2 in every loop.
 TUNING_WITHOUT_QPS = (*TUNING, "--write-status-configmap=false")
+
+# With Cluster API a subject is held at its status report, so it has to make one in every loop, as upstream's always do.
+TUNING_FOR_REPORTS = (*TUNING, "--status-heartbeat=0s")

@@ -2,11 +2,24 @@
 
 import math
 import threading
+from typing import Protocol
 
 from ..model.pulse import Pulse
 from .record import Timeline
 
 _LONGEST_HOLD = 2.0  # Seconds. Old releases give up on a call after 5.
+
+
+class Gate(Protocol):
+    """How many loops have come up, been let in and ended, and a way to let more in."""
+
+    arrived: int
+    finished: int
+
+    @property
+    def started(self) -> int: ...
+    def open(self, loops: float = math.inf) -> None: ...
+    def close(self) -> None: ...
 
 
 class LoopGate:

@@ -18,7 +18,6 @@ from .events import Events
 
 Section = dict[str, Any]
 
-_HEARTBEAT_SECONDS = 1
 """An unchanged status is written no more often than this, however short the scan interval."""
 _LONGEST_MESSAGE = 500
 
@@ -93,13 +92,13 @@ class StatusConfigMap:
     def __init__(self, client: Client, events: Events, options: Options) -> None:
         self._client, self._events, self._enabled = client, events, options.write_status_configmap
         self._collection = f"/api/v1/namespaces/{options.namespace}/configmaps"
-        self._name = options.status_config_map_name
+        self._name, self._heartbeat = options.status_config_map_name, options.status_heartbeat
         self._written: Section = {}
         self._written_at = 0.0
         self._transitions: dict[tuple[str, str], tuple[str, str]] = {}
 
     def write(self, status: Section, now: float) -> None:
-        if not self._enabled or (status == self._written and 0 <= now - self._written_at < _HEARTBEAT_SECONDS):
+        if not self._enabled or (status == self._written and 0 <= now - self._written_at < self._heartbeat):
             return
         moment = time.strftime(f"%Y-%m-%d %H:%M:%S.{int(now % 1 * 1e6):06d} +0000 UTC", time.gmtime(now))
         text = msgspec.yaml.encode({"time": moment, **self._dated(status, timestamp(now))}).decode()
