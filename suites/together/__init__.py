@@ -1,0 +1,1 @@
+"""The Cluster Autoscaler and the VPA in one cluster."""

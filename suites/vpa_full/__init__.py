@@ -1,0 +1,1 @@
+"""The three VPA programs at once: requests follow usage."""

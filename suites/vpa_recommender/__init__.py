@@ -1,0 +1,1 @@
+"""The VPA recommender: from usage to a recommendation."""

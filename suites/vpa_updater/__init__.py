@@ -1,0 +1,1 @@
+"""The VPA updater: which pods it evicts or resizes, given a recommendation."""

@@ -1,0 +1,99 @@
+import pytest
+
+from scalecheck.scenario.vertical import resources
+
+pytestmark = pytest.mark.vpa
+
+IN_PLACE = "InPlaceOrRecreate"
+SMALL, LARGE = resources("100m", "100Mi"), resources("200m", "200Mi")
+SKIP_BUDGET = "--in-place-skip-disruption-budget"
+
+
+def requests_of(web, container="main"):
+    return [pod.requests(container) for pod in web.replicas]
+
+
+@pytest.mark.parametrize(("old", "new"), [(SMALL, LARGE), (LARGE, SMALL)], ids=["up", "down"])
+def test_pods_are_resized_where_they_run(vpa, old, new):
+    """Every replica gets the target without an eviction, and is marked as resized."""
+    web = vpa.workload(replicas=2, requests=old)
+    web.autoscale(IN_PLACE).recommend(new)
+
+    updater = vpa.updater().settle()
+
+    assert (requests_of(web), web.evicted) == ([new, new], [])
+    assert all("vpaInPlaceUpdated" in pod.annotations for pod in web.replicas)
+    updater.wait_until(lambda: web.events("InPlaceResizedByVPA"), "an event on a resized pod")
+
+
+def test_every_container_is_resized_with_its_limits(vpa):
+    """One resize covers all containers, and keeps each limit in ratio."""
+    web = vpa.workload(replicas=2, requests=SMALL, limits=LARGE, sidecars={"proxy": LARGE})
+    web.autoscale(IN_PLACE).recommend(LARGE).recommend(resources("300m", "300Mi"), container="proxy")
+
+    vpa.updater().settle()
+
+    pod = web.replicas[0]
+    assert (pod.requests(), pod.limits()) == (LARGE, resources("400m", "400Mi"))
+    assert (pod.requests("proxy"), pod.limits("proxy")) == (resources("300m", "300Mi"), resources("600m", "600Mi"))
+
+
+@pytest.mark.parametrize(
+    ("outcome", "evicts"), [("infeasible", True), ("error", True), ("deferred", False), ("in-progress", False)]
+)
+def test_a_resize_that_cannot_succeed_ends_in_eviction(vpa, outcome, evicts):
+    """A pod is evicted at once if its kubelet refuses the resize, and given time if that only asks for patience."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    web.answer_resizes(outcome)
+    web.autoscale(IN_PLACE).recommend(LARGE)
+
+    vpa.updater().settle()
+
+    assert bool(web.evicted) == evicts
+    assert evicts or LARGE in requests_of(web)
+
+
+@pytest.mark.parametrize(("outcome", "not_yet", "further"), [("deferred", "4m", "2m"), ("in-progress", "59m", "2m")])
+def test_patience_with_a_resize_runs_out(vpa, outcome, not_yet, further):
+    """A pod is evicted once its resize has been deferred for five minutes, or in progress for an hour."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    web.answer_resizes(outcome)
+    web.autoscale(IN_PLACE).recommend(LARGE)
+    updater = vpa.updater().settle()
+    web.age(not_yet)
+    updater.settle()
+    assert not web.evicted
+
+    web.age(further)
+    updater.settle()
+
+    assert web.evicted, "the pod outlasted the updater's patience"
+
+
+def test_a_resize_that_the_api_refuses_ends_in_eviction(vpa):
+    """A resize may not change the QoS class, so a pod without requests is evicted instead."""
+    web = vpa.workload(replicas=2)
+    web.autoscale(IN_PLACE).recommend(LARGE)
+
+    vpa.updater().settle()
+
+    assert web.evicted
+
+
+@pytest.mark.parametrize(
+    ("flags", "on_resize", "requests"),
+    [
+        pytest.param([], "NotRequired", SMALL, id="default"),
+        pytest.param([SKIP_BUDGET], "NotRequired", LARGE, id="flag"),
+        pytest.param([SKIP_BUDGET], "RestartContainer", SMALL, id="flag-but-it-would-restart"),
+    ],
+)
+def test_a_lone_pod_is_resized_only_if_that_is_free(vpa, flags, on_resize, requests):
+    """A resize counts as a disruption, unless the flag exempts those that restart nothing."""
+    policy = [{"resourceName": "memory", "restartPolicy": on_resize}]
+    web = vpa.workload(requests=SMALL, container={"resizePolicy": policy})
+    web.autoscale(IN_PLACE).recommend(LARGE)
+
+    vpa.updater(*flags).settle()
+
+    assert (requests_of(web), web.evicted) == ([requests], [])
