@@ -9,31 +9,35 @@ import shutil
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 import yaml
 
 from ..kube.objects import name_of, namespace_of
 from ..model.settings import Settings
-from ..scenario.stage import Stage
 from .folder import Evidence
 from .format import Case, Subject
 from .redaction import redact, redact_object, redact_text
+
+if TYPE_CHECKING:
+    from ..scenario.stage import Stage
 
 _LOG_BYTES_AT_EACH_END = 2**20
 _OBJECTS_OF_EACH_KIND = 500
 _OWN_SUBJECTS = "scalecheck_autoscaler"
 
 
-def gather(case: Case, settings: Settings, stage: Stage | None) -> Evidence:
+def gather(case: Case, settings: Settings, stage: "Stage | None") -> Evidence:
     """Adds the timeline to the case and, if it went badly, the logs and the cluster's objects."""
     environment = {"scalecheck": _own_version(), "backend": settings.backend, "provider": settings.provider}
     if stage is None:
         return _redacted(Evidence(case, environment, []))
     subjects = [
-        Subject(program.component.name, shlex.join(program.command), _checksums(*program.command), subject.release)
+        Subject(program.component.name, shlex.join(program.command), checksums, subject.release)
         for subject in stage.subjects
         for program in [subject.program]
+        for checksums in [program.image.checksums if program.image else _checksums(*program.command)]
     ]
     told = msgspec.structs.replace(case, timeline=stage.timeline.story())
     evidence = _redacted(Evidence(told, environment | {"kubernetes": stage.plane.version}, subjects))
@@ -62,7 +66,7 @@ def _ends(log: Path) -> str:
         return (head + file.read()).decode(errors="replace")
 
 
-def _dump(stage: Stage) -> str:
+def _dump(stage: "Stage") -> str:
     by_kind: dict[str, list[object]] = {}
     for item in sorted(stage.plane.made_by_case(), key=lambda item: (item["kind"], namespace_of(item), name_of(item))):
         if len(own := by_kind.setdefault(item["kind"], [])) < _OBJECTS_OF_EACH_KIND:

@@ -34,6 +34,10 @@ class Image:
     id: str
     command: tuple[str, ...]
 
+    @property
+    def checksums(self) -> dict[str, str]:
+        return {self.name: self.id.removeprefix("sha256:")}
+
 
 def image_of(component: Component, settings: Settings) -> Image | None:
     """None for a subject that runs as a process on this machine."""
