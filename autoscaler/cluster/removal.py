@@ -26,6 +26,7 @@ Unit = Sequence[Removal]
 """Nodes of one group that go together or not at all."""
 
 _PARALLEL_TAINTS = 8
+_REMEMBERED_SECONDS = 900
 
 
 class Batcher:
@@ -73,9 +74,13 @@ class Remover:
         self._watch, self._taints, self._drainer = watch, taints, drainer
         self._events, self._metrics, self._options = events, metrics, options
         self._removals: dict[str, Removal] = {}
+        self._displaced: deque[tuple[float, Pod]] = deque()
+        """Noted when a removal starts, not at eviction, which a snapshot could see before the note."""
 
     def in_flight(self) -> InFlight:
-        return InFlight(self._removals.copy(), self._drainer.recently_evicted())
+        while self._displaced and self._displaced[0][0] < time.monotonic() - _REMEMBERED_SECONDS:
+            self._displaced.popleft()
+        return InFlight(self._removals.copy(), [pod for _, pod in self._displaced])
 
     def start(self, units: Sequence[Unit], gpu_label: str) -> list[Unit]:
         """Returns the units that were tainted and are now on their way out."""
@@ -85,6 +90,7 @@ class Remover:
             for removal in unit:
                 name, moving = removal.node.name, ", ".join(pod.key for pod in removal.drain.moving)
                 self._removals[name] = removal
+                self._displaced += ((time.monotonic(), pod) for pod in removal.drain.moving if not pod.deleted)
                 if moving:
                     self._events.on_status(
                         "ScaleDown", f"Scale-down: removing node {name}, pods to reschedule: {moving}"

@@ -29,9 +29,6 @@ class Series:
         with self._lock:
             self.values[labels] = self.values.get(labels, 0) + amount
 
-    def clear(self) -> None:
-        self.values = {}
-
 
 class Histogram:
     def __init__(self, labels: Sequence[str], buckets: Sequence[float]) -> None:

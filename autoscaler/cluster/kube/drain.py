@@ -1,7 +1,6 @@
 """Emptying a node through the Eviction API."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +16,6 @@ from .watch import ClusterWatch
 
 _EXIT_HEADROOM = 30
 """Seconds allowed, past its grace period, for an evicted pod to disappear."""
-_REMEMBERED_SECONDS = 900
 _PARALLEL_EVICTIONS = 16
 
 
@@ -29,12 +27,6 @@ class Drainer:
     def __init__(self, client: Client, watch: ClusterWatch, events: Events, metrics: Metrics, options: Options) -> None:
         self._client, self._watch, self._events = client, watch, events
         self._metrics, self._options = metrics, options
-        self._evicted: deque[tuple[float, Pod]] = deque()
-
-    def recently_evicted(self) -> list[Pod]:
-        while self._evicted and self._evicted[0][0] < time.monotonic() - _REMEMBERED_SECONDS:
-            self._evicted.popleft()
-        return [pod for _, pod in self._evicted.copy()]
 
     def drain(self, node: Node, pods: Sequence[Pod]) -> None:
         """Returns when the node may be deleted. Raises `DrainError`."""
@@ -84,8 +76,6 @@ class Drainer:
                 return None
             log.info(f"Eviction of {pod.key} refused: {error}", v=2)
             return str(error)
-        if not pod.daemon and not pod.deleted:
-            self._evicted.append((time.monotonic(), pod))
         return None
 
     def _await_exit(self, stage: Stage) -> None:

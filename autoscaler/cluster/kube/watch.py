@@ -45,7 +45,7 @@ def _by_key(informer: Informer[W]) -> _Derived[dict[str, W]]:
 
 
 def _replicas_reader(kind: str) -> Callable[[wire.Workload], tuple[Controller, int | None]]:
-    return lambda each: (Controller(kind, each.metadata.namespace, each.metadata.name), each.spec.replicas)
+    return lambda each: (Controller(kind, each.metadata.namespace, each.metadata.name), each.wanted_pods)
 
 
 class ClusterWatch:

@@ -160,10 +160,22 @@ class DaemonSet(Object):
 
 class WorkloadSpec(Struct):
     replicas: int | None = None
+    parallelism: int | None = None
+
+
+class WorkloadStatus(Struct):
+    completion_time: datetime | None = None
 
 
 class Workload(Object):
     spec: WorkloadSpec = field(default_factory=WorkloadSpec)
+    status: WorkloadStatus = field(default_factory=WorkloadStatus)
+
+    @property
+    def wanted_pods(self) -> int | None:
+        if self.spec.parallelism is None:
+            return self.spec.replicas
+        return 0 if self.status.completion_time else self.spec.parallelism
 
 
 class BudgetSpec(Struct):
