@@ -10,6 +10,7 @@ from http import HTTPStatus
 from pathlib import Path
 
 import msgspec
+from packaging.version import Version
 
 from ..kube import audit
 from ..kube.tls import Authority, Connection, Endpoint, UnreachableError
@@ -18,7 +19,7 @@ from ..model.pulse import Pulse
 from ..model.settings import Settings
 from ..process.ports import LOOPBACK, free_port
 from ..process.supervisor import Process, child_environment, scratch_folder
-from . import conda
+from . import conda, releases
 from .access import Access
 from .tuning import API_SERVER_FLAGS, CONTROLLER_MANAGER_FLAGS, CONTROLLERS, SCHEDULER_FLAGS
 
@@ -43,7 +44,8 @@ def find_programs(settings: Settings) -> Path:
 @contextlib.contextmanager
 def start(settings: Settings, pulse: Pulse) -> Iterator[Access]:
     programs = find_programs(settings)
-    with scratch_folder() as folder, contextlib.closing(_Processes(programs, folder, pulse)) as processes:
+    release = releases.release_of(programs, settings)
+    with scratch_folder() as folder, contextlib.closing(_Processes(programs, release, folder, pulse)) as processes:
         etcd = processes.start_etcd()
         api = processes.start_api_server(etcd)
         processes.start_controllers(api)
@@ -51,8 +53,9 @@ def start(settings: Settings, pulse: Pulse) -> Iterator[Access]:
 
 
 class _Processes:
-    def __init__(self, programs: Path, folder: Path, pulse: Pulse) -> None:
+    def __init__(self, programs: Path, release: Version, folder: Path, pulse: Pulse) -> None:
         self._programs = programs
+        self._release = release
         self._folder = folder
         self._pulse = pulse
         self._running: list[Process] = []
@@ -130,6 +133,7 @@ class _Processes:
             self._running.pop().kill()
 
     def _spawn(self, name: str, flags: Mapping[str, object]) -> None:
+        flags = releases.adjust(dict(flags), name, self._release)
         command = [str(self._programs / name), *(f"--{flag}={value}" for flag, value in flags.items())]
         # etcd reads ETCD_* as flags. Rarer garbage collection trades spare memory for scarce CPU.
         inherited = {key: value for key, value in child_environment().items() if not key.startswith("ETCD_")}

@@ -8,6 +8,8 @@ from ..model.errors import HarnessError
 from .objects import Object, name_of, namespace_of
 from .tls import Connection, Endpoint
 
+_ALIKE_IN_BETA = {"batch/v1", "policy/v1"}
+
 
 class ApiError(HarnessError):
     """The API server refused a request."""
@@ -71,6 +73,16 @@ class Api:
         resource = self._resource(item)
         scope = f"/namespaces/{namespace_of(item)}" if resource.namespaced else ""
         return f"{_group_path(item['apiVersion'])}{scope}/{resource.name}"
+
+    def as_served(self, item: Object) -> Object:
+        """The object in its beta version, if this release of Kubernetes is too old for the one that it has."""
+        try:
+            self._resource(item)
+        except ApiError as error:
+            if error.status != HTTPStatus.NOT_FOUND or item["apiVersion"] not in _ALIKE_IN_BETA:
+                raise
+            return item | {"apiVersion": f"{item['apiVersion']}beta1"}
+        return item
 
     def is_namespaced(self, item: Object) -> bool:
         return self._resource(item).namespaced

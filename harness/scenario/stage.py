@@ -86,6 +86,7 @@ class Stage:
 
     def create(self, item: Object) -> Object:
         """Creates an object, in the case's namespace unless it names another."""
+        item = self.api.as_served(item)
         if self.api.is_namespaced(item):
             item = item | {"metadata": {"namespace": self.namespace} | item["metadata"]}
         return self.api.create(item)
