@@ -15,6 +15,9 @@ from ..vpa import API_VERSION, Vpa
 from .checkpoint import CHECKPOINTS, Checkpoint, Saved, Subject, moment, restore
 from .history import History, Retention
 
+# Tracking who owns each bucket doubles a checkpoint's size, and is a third of what a write costs the API server.
+_UNTRACKED = {"op": "add", "path": "/metadata/managedFields", "value": [{}]}
+
 
 class _Listing(msgspec.Struct):
     items: list[msgspec.Raw]
@@ -62,9 +65,8 @@ class CheckpointStore:
         collection = api_path(API_VERSION, namespace, CHECKPOINTS)
         try:
             if draft.key in self._existing:
-                self._client.patch(
-                    f"{collection}/{name}", [{"op": "add", "path": "/status", "value": status}], JSON_PATCH
-                )
+                patch = [{"op": "add", "path": "/status", "value": status}, _UNTRACKED]
+                self._client.patch(f"{collection}/{name}", patch, JSON_PATCH)
             else:
                 spec = Subject(vpa_object_name=draft.vpa.metadata.name, container_name=draft.container)
                 head = {

@@ -24,11 +24,12 @@ _UNANSWERED = "failed calling webhook"
 
 def poll(stage: Stage, holds: Callable[[], object]) -> bool:
     """For the few things that no watch reports: a port that opens, or a route inside the API server."""
-    deadline = time.monotonic() + stage.settings.patience
+    start = time.monotonic()
     while not holds():
-        if time.monotonic() > deadline:
+        if (waited := time.monotonic() - start) > stage.settings.patience:
             return False
-        stage.holds_within(lambda: False, _PROBE_PAUSE)
+        # Ever rarer, so that on a busy machine the asking does not starve what is being waited for.
+        stage.holds_within(lambda: False, max(_PROBE_PAUSE, waited / 8))
     return True
 
 
