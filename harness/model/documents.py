@@ -1,6 +1,7 @@
 """Reads users' YAML within stated limits, with errors that name the file and the place."""
 
-from dataclasses import dataclass, field
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,14 +16,7 @@ MAX_VALUES = 1_000_000
 
 Schema = TypeVar("Schema")
 
-
-class _TextLoader(yaml.CSafeLoader):
-    """Leaves scalars as typed, for the schema to interpret: the label `no` stays text, and `1.30` keeps its zero."""
-
-    yaml_implicit_resolvers = {  # noqa: RUF012 - how PyYAML is configured
-        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith((":null", ":merge"))]
-        for first, resolvers in yaml.CSafeLoader.yaml_implicit_resolvers.items()
-    }
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
 def read(path: Path, schema: type[Schema], *, version: int) -> Schema:
@@ -37,23 +31,28 @@ def read(path: Path, schema: type[Schema], *, version: int) -> Schema:
     documents = parse(data, str(path))
     if len(documents) != 1:
         raise InputError(f"{path}: expected one YAML document, found {len(documents)}")
-    (document,) = documents
+    return convert(documents[0], schema, str(path), version=version)
+
+
+def convert(document: Any, schema: type[Schema], origin: str, *, version: int) -> Schema:
     # Before the schema, or a file from a later release would be blamed for its new keys.
     if isinstance(document, dict) and document.get("version", str(version)) != str(version):
-        raise InputError(f"{path}: `version` is {document['version']!r}, but this release reads version {version}")
+        raise InputError(f"{origin}: `version` is {document['version']!r}, but this release reads version {version}")
     try:
         return msgspec.convert(document, schema, strict=False)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{origin}: {error}") from None
 
 
-def parse(data: bytes, origin: str) -> list[Any]:
-    """The documents that are not empty, with every scalar as text."""
+def parse(data: bytes | str, origin: str, *, first_line: int = 1, max_values: int = MAX_VALUES) -> list[Any]:
+    """The documents that are not empty.
+
+    Scalars stay as typed, for a schema to interpret: the label `no` stays text, and `1.30` keeps its zero.
+    """
     try:
-        _check_structure(data)
-        return [document for document in yaml.load_all(data, _TextLoader) if document is not None]
+        return _Builder(data, max_values).documents()
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        line = f", line {error.problem_mark.line + first_line}" if error.problem_mark else ""
         raise InputError(f"{origin}{line}: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{origin}: not UTF-8 or UTF-16 text ({error.reason} at byte {error.position})") from None
@@ -61,44 +60,81 @@ def parse(data: bytes, origin: str) -> list[Any]:
         raise InputError(f"{origin}: a value does not match its `!!` tag") from None
 
 
-@dataclass
-class _Collection:
-    anchor: str | None
-    values_before: int
-    is_mapping: bool
-    children: int = 0
-    keys: set[str] = field(default_factory=set)
+class _Builder:
+    """Makes values of libyaml's events, and refuses alias bombs, deep nesting and repeated keys as they come.
 
+    PyYAML's own loader has no limits, and takes several times as long over a cluster's dump.
+    """
 
-def _check_structure(data: bytes) -> None:
-    """Refuses alias bombs, deep nesting and repeated keys from the event stream, before anything is built."""
-    values = 0
-    anchor_sizes: dict[str | None, int] = {}
-    enclosing: list[_Collection] = []
-    for event in yaml.parse(data, _TextLoader):
-        if isinstance(event, yaml.CollectionEndEvent):
-            closed = enclosing.pop()
-            anchor_sizes[closed.anchor] = values - closed.values_before
-        if not isinstance(event, yaml.NodeEvent):
-            continue
-        if enclosing:
-            _add_child(enclosing[-1], event)
-        if isinstance(event, yaml.CollectionStartEvent):
-            enclosing.append(_Collection(event.anchor, values, isinstance(event, yaml.MappingStartEvent)))
-            anchor_sizes[event.anchor] = MAX_VALUES  # An alias inside its own anchor expands without end.
-        values += anchor_sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
-        if values > MAX_VALUES:
-            raise _refusal(event, f"more than {MAX_VALUES:,} values once aliases are expanded")
-        if len(enclosing) > MAX_DEPTH:
+    def __init__(self, data: bytes | str, max_values: int) -> None:
+        self._loader = yaml.CSafeLoader(data)
+        self._next: Callable[[], Any] = self._loader.get_event
+        self._max_values = max_values
+        self._values = 0
+        self._aliased = 0
+        self._anchors: dict[str, tuple[Any, int]] = {}
+
+    def documents(self) -> list[Any]:
+        starts = (event for event in iter(self._next, None) if type(event) is yaml.DocumentStartEvent)
+        return [document for _ in starts if (document := self._value(self._next(), 1)) is not None]
+
+    def _value(self, event: Any, depth: int) -> Any:
+        kind, before = type(event), self._values
+        if kind is yaml.AliasEvent:
+            return self._expand(event)
+        self._values += 1
+        if before >= self._max_values:
+            raise _refusal(event, f"more than {self._max_values:,} values")
+        if event.anchor:
+            self._anchors[event.anchor] = None, MAX_VALUES + 1  # An alias inside its own anchor expands without end.
+        built: Any
+        if kind is yaml.ScalarEvent:
+            built = (
+                self._tagged(event) if event.tag else None if event.value in _NULLS and not event.style else event.value
+            )
+        elif depth > MAX_DEPTH:
             raise _refusal(event, f"nested more than {MAX_DEPTH} levels deep")
+        elif kind is yaml.MappingStartEvent:
+            built = self._mapping(depth + 1)
+        else:
+            built = []
+            while type(inner := self._next()) is not yaml.SequenceEndEvent:
+                built.append(self._value(inner, depth + 1))
+        if event.anchor:
+            self._anchors[event.anchor] = built, self._values - before
+        return built
 
+    def _mapping(self, depth: int) -> dict[str, Any]:
+        built: dict[str, Any] = {}
+        while type(event := self._next()) is not yaml.MappingEndEvent:
+            key = event.value if type(event) is yaml.ScalarEvent and not event.anchor else self._value(event, depth)
+            if type(key) is not str:
+                raise _refusal(event, "a key must be text; is this a template that has not been rendered?")
+            if key in built:
+                raise _refusal(event, f"the key `{key}` is given twice")
+            built[sys.intern(key)] = self._value(self._next(), depth)
+        if "<<" not in built:
+            return built
+        merged = built.pop("<<")
+        bases = merged if isinstance(merged, list) else [merged]
+        if not all(isinstance(base, dict) for base in bases):
+            raise _refusal(event, "`<<` takes mappings")
+        return {key: value for base in reversed(bases) for key, value in base.items()} | built
 
-def _add_child(parent: _Collection, event: yaml.NodeEvent) -> None:
-    if parent.is_mapping and parent.children % 2 == 0 and isinstance(event, yaml.ScalarEvent):
-        if event.value in parent.keys:
-            raise _refusal(event, f"the key `{event.value}` is given twice")
-        parent.keys.add(event.value)
-    parent.children += 1
+    def _expand(self, alias: Any) -> Any:
+        if alias.anchor not in self._anchors:
+            raise _refusal(alias, f"there is no anchor `{alias.anchor}`; text that starts with * needs quotes")
+        value, size = self._anchors[alias.anchor]
+        self._values += size
+        self._aliased += size
+        if self._aliased > MAX_VALUES:
+            raise _refusal(alias, f"more than {MAX_VALUES:,} values once aliases are expanded")
+        return value
+
+    def _tagged(self, event: Any) -> Any:
+        """The tag is checked, but the value stays text like any other."""
+        node = yaml.ScalarNode(event.tag, event.value, event.start_mark, event.end_mark)
+        return None if self._loader.construct_object(node) is None else event.value
 
 
 def _refusal(event: Any, problem: str) -> yaml.MarkedYAMLError:

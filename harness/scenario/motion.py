@@ -1,5 +1,6 @@
 """Tells whether Kubernetes still has work to do on a case's objects, so that nobody has to sleep on it."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
@@ -59,8 +60,9 @@ def _controller_reasons(
             pods = owned[owner["metadata"]["uid"]]
             if not (_has_its_daemons(owner, pods, nodes) if kind == "DaemonSet" else _has_its_replicas(owner, pods)):
                 yield f"{kind} {name_of(owner)} does not have its pods yet"
+    pods_in = functools.cache(functools.partial(mirror.list, "Pod"))
     for budget in mirror.list("PodDisruptionBudget"):
-        if not _has_counted(budget, mirror.list("Pod", namespace_of(budget))):
+        if not _has_counted(budget, pods_in(namespace_of(budget))):
             yield f"PodDisruptionBudget {name_of(budget)} has not counted its pods yet"
 
 
