@@ -22,6 +22,7 @@ from .redaction import redact, redact_object, redact_text
 
 if TYPE_CHECKING:
     from ..scenario.stage import Stage
+    from ..subjects.program import Program
 
 _LOG_BYTES_AT_EACH_END = 2**20
 _OBJECTS_OF_EACH_KIND = 500
@@ -33,18 +34,20 @@ def gather(case: Case, settings: Settings, stage: "Stage | None") -> Evidence:
     environment = {"scalecheck": _own_version(), "backend": settings.backend, "provider": settings.provider}
     if stage is None:
         return _redacted(Evidence(case, environment, []))
-    subjects = [
-        Subject(program.component.name, shlex.join(program.command), checksums, subject.release)
-        for subject in stage.subjects
-        for program in [subject.program]
-        for checksums in [program.image.checksums if program.image else _checksums(*program.command)]
-    ]
+    subjects = [_describe(subject.program, subject.release, settings) for subject in stage.subjects]
     told = msgspec.structs.replace(case, timeline=stage.timeline.story())
     evidence = _redacted(Evidence(told, environment | {"kubernetes": stage.plane.version}, subjects))
     if case.is_bad:
         evidence.files.update({log.name: redact_text(_ends(log)) for log in sorted(stage.artefacts.glob("*.log"))})
         evidence.files["objects.yaml"] = _dump(stage)
     return evidence
+
+
+def _describe(program: "Program", release: str | None, settings: Settings) -> Subject:
+    # The image of the Python subjects has another id on each machine that builds it, so shards would not merge.
+    image = program.image if program.component.name in settings.images else None
+    checksums = image.checksums if image else _checksums(*program.command)
+    return Subject(program.component.name, shlex.join(program.command), checksums, release)
 
 
 def _redacted(evidence: Evidence) -> Evidence:

@@ -25,7 +25,7 @@ class Subject(msgspec.Struct, frozen=True):
     component: str
     command: str
     sha256: dict[str, str]
-    """Of each file that the command names, or of the sources of a Python subject."""
+    """Of each file that the command names, of the sources of a Python subject, or of an image."""
     release: str | None = None
 
 

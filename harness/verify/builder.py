@@ -1,5 +1,6 @@
 """Turns commits into commands that can be tested, and keeps the results by tree."""
 
+import compileall
 import contextlib
 import hashlib
 import os
@@ -81,6 +82,7 @@ class Builder:
     def _export(self, commit: str, folder: Path) -> None:
         check_out(self._git, commit)
         shutil.copytree(self._git.folder / _PYTHON_PACKAGE, folder / _PYTHON_PACKAGE)
+        compileall.compile_dir(folder, quiet=2)  # Once, even where Python is told to write no bytecode.
 
     def _run(self, recipe: str, commit: str, label: str, folder: Path) -> None:
         program = folder / "program"
