@@ -1,5 +1,6 @@
 """What the subjects asked of the API server, from its audit log."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,11 +10,14 @@ from ..model.component import COMPONENTS
 
 _ACCOUNT_PREFIX = "system:serviceaccount:kube-system:"
 
+_SUBJECTS = {"level": "Metadata", "users": [_ACCOUNT_PREFIX + component.account for component in COMPONENTS]}
+
+# Lists and watches are logged on arrival too, which shows how far a subject has got with filling its caches.
 POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
-    "omitStages": ["RequestReceived", "ResponseStarted"],
-    "rules": [{"level": "Metadata", "users": [_ACCOUNT_PREFIX + component.account for component in COMPONENTS]}],
+    "omitStages": ["ResponseStarted"],
+    "rules": [_SUBJECTS | {"verbs": ["list", "watch"]}, _SUBJECTS | {"omitStages": ["RequestReceived"]}],
 }
 
 
@@ -36,8 +40,23 @@ class AuditLog:
         self._path = path
         self._offset = path.stat().st_size
         self._requests: list[Request] = []
+        self._arrivals: list[Request] = []
 
     def requests(self) -> list[Request]:
+        """Those that have been answered."""
+        self._read()
+        return self._requests
+
+    def is_watching(self, account: str, *resources: str) -> bool:
+        """Whether the account watches these resources, and has followed up every list with a watch."""
+        self._read()
+        listed, watched = (
+            Counter(each.resource for each in self._arrivals if (each.account, each.verb) == (account, verb))
+            for verb in ("list", "watch")
+        )
+        return listed <= watched and watched.keys() >= set(resources)
+
+    def _read(self) -> None:
         with self._path.open("rb") as log:
             # If a line was being written when we began, its rest is not ours.
             log.seek(max(self._offset - 1, 0))
@@ -45,9 +64,9 @@ class AuditLog:
                 log.readline()
             for line in iter(log.readline, b""):
                 if line.endswith(b"\n"):
-                    self._requests.append(_parse(line))
+                    request = _parse(line)
+                    (self._requests if request.status else self._arrivals).append(request)
                     self._offset = log.tell()
-        return self._requests
 
 
 def _parse(line: bytes) -> Request:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import yaml
 
 from ..cloud.externalgrpc import ExternalGrpcFront
+from ..kube.audit import AuditLog
 from ..kube.objects import Object, has_taint, name_of
 from ..model.component import AUTOSCALER
 from ..model.errors import HarnessError, MissingFeatureError, SubjectError
@@ -28,6 +29,7 @@ class Autoscaler(Looping):
             port = through.port if through else None
             super().__init__(stage, *stage.cluster_api.launch(flags, mutual_tls=mutual_tls, api_port=port))
             return
+        self._own_requests = AuditLog(stage.plane.access.audit_log)
         gate = LoopGate(stage.plane.pulse, stage.timeline)
         address = site_of(stage, AUTOSCALER).harness
         self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), address, mutual_tls=mutual_tls)
@@ -71,6 +73,15 @@ class Autoscaler(Looping):
         if not isinstance(report, dict):
             raise SubjectError(f"the status in {namespace}/{name} is no YAML mapping: {text!r}")
         return report
+
+    def _prepare_first_loop(self) -> None:
+        """Older releases count on a 10 s interval to fill their caches. With ours they would act on empty ones."""
+        if self._stage.cluster_api:
+            return
+        self._expect_start(lambda: self.loops, "begun")
+        # A subject that lists without watching has no caches to fill, and only loses this time.
+        timeout = self._stage.settings.patience / 4
+        self._polled(lambda: self._own_requests.is_watching(AUTOSCALER.account, "nodes", "pods"), timeout)
 
     def _await_first_loop(self) -> None:
         super()._await_first_loop()

@@ -17,7 +17,7 @@ __tracebackhide__ = True
 # The first may have read the cluster before the last change. Deciding to remove a node takes two. One is spare.
 QUIET_LOOPS = 4
 
-_AUDIT_POLL = 0.02
+_AUDIT_POLL = 0.005
 _KLOG_WARNING = re.compile(r"^[WE]\d{4} [^\]\n]*\] (.*)", re.MULTILINE)
 
 
@@ -80,11 +80,9 @@ class Looping:
         def reads() -> int:
             return sum((each.verb, each.resource) == ("get", "leases") for each in self._stage.audit.requests())
 
-        goal, deadline = reads() + lease_reads, time.monotonic() + self._stage.settings.patience
-        # A read changes nothing that could wake us, so the audit log has to be polled.
-        while not self._stage.holds_within(lambda: self.loops or reads() >= goal, _AUDIT_POLL):
-            if time.monotonic() > deadline:
-                raise SubjectError(f"{self._subject.title} neither loops nor looks at its lease")
+        goal = reads() + lease_reads
+        if not self._polled(lambda: self.loops or reads() >= goal, self._stage.settings.patience):
+            raise SubjectError(f"{self._subject.title} neither loops nor looks at its lease")
         return not self.loops
 
     def kill(self) -> None:
@@ -112,6 +110,17 @@ class Looping:
         self._gate.close()
         return bool(process.status)
 
+    def _polled(self, holds: Callable[[], object], timeout: float) -> bool:
+        """For conditions on the audit log: a subject's read changes nothing that could wake us."""
+        deadline = time.monotonic() + timeout
+        while not self._stage.holds_within(holds, _AUDIT_POLL):
+            if time.monotonic() > deadline:
+                return False
+        return True
+
+    def _prepare_first_loop(self) -> None:
+        """What has to happen before the first loop is let through."""
+
     def _unfinished_work(self) -> str | None:
         """What the subject has begun and carries on outside its loops."""
         return None
@@ -133,6 +142,8 @@ class Looping:
     @contextlib.contextmanager
     def _running(self, loops: float = math.inf) -> Iterator[None]:
         self._stage.await_rest()
+        if not self._gate.started:
+            self._prepare_first_loop()
         self._gate.open(loops)
         try:
             self._await_first_loop()
@@ -141,11 +152,14 @@ class Looping:
             self._gate.close()
 
     def _await_first_loop(self) -> None:
+        self._expect_start(lambda: self._gate.finished, "finished")
+        self._subject.program.has_looped = True
+
+    def _expect_start(self, holds: Callable[[], object], verb: str) -> None:
         program, timeout = self._subject.program, self._stage.settings.patience / 2
-        if self._stage.holds_within(lambda: self._gate.finished, timeout):
-            program.has_looped = True
+        if self._stage.holds_within(holds, timeout):
             return
-        hang = f"{self._subject.title} hangs: it had not finished its first loop after {timeout:g} s"
+        hang = f"{self._subject.title} hangs: it had not {verb} its first loop after {timeout:g} s"
         if not program.has_looped:
             program.hang = hang
         raise SubjectError(hang)

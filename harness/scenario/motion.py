@@ -83,7 +83,10 @@ def _pod_motion(pod: Object, nodes: dict[str, Object], nodes_with_lingering_pods
 def _has_its_replicas(owner: Object, pods: list[Object]) -> bool:
     live = [pod for pod in pods if is_live(pod)]
     if owner["kind"] == "Job":
-        is_over = owner["spec"].get("suspend") or any(map(objects.is_finished, pods)) or owner["status"].get("failed")
+        has_ended_pods = {"succeeded", "failed", "uncountedTerminatedPods"} & {
+            k for k, v in owner["status"].items() if v
+        }
+        is_over = owner["spec"].get("suspend") or has_ended_pods or any(map(objects.is_finished, pods))
         return bool(is_over or len(live) >= min(owner["spec"]["parallelism"], owner["spec"].get("completions", 2**31)))
     if condition(owner, "ReplicaFailure"):
         return True

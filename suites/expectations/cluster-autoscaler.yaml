@@ -45,3 +45,60 @@ defects:
     cases:
       flags/test_bulk_delete.py::test_a_conflict_is_logged[different]: "False == True"
       flags/test_bulk_delete.py::test_the_old_flag_is_deprecated[E]: "False == True"
+
+  - component: autoscaler
+    releases: [">=1.25,<1.33"]
+    reason: --max-empty-bulk-delete alone never raises a batch above 10
+    link: https://github.com/kubernetes/autoscaler/issues/5870
+    cases:
+      regressions/test_cluster_autoscaler.py::test_5870_thirty_nodes_go_in_one_wave[max-empty-bulk-delete]: "10 == 30"
+
+  - component: autoscaler
+    releases: [">=1.25,<1.32.3"]
+    reason: the drained node is simulated as an empty domain whatever the taints policy, which blocks every move
+    link: https://github.com/kubernetes/autoscaler/issues/8162
+    cases:
+      regressions/test_cluster_autoscaler.py::test_8162_hard_spread_allows_consolidation: "(5, 0) == (3, 0)"
+
+  - component: autoscaler
+    releases: [">=1.32.3,<=1.32.7", ">=1.33,<1.33.5", ">=1.34,<1.34.4", "==1.35.0"]
+    reason: the drained node is left out of the simulation, although the scheduler still counts it as a domain
+    link: https://github.com/kubernetes/autoscaler/issues/9287
+    cases:
+      regressions/test_cluster_autoscaler.py::test_9287_hard_spread_causes_no_cycle: ""
+
+  - component: autoscaler
+    releases: [">=1.25,<1.32.6", ">=1.33,<1.33.4", ">=1.34,<1.34.3"]
+    reason: a node exactly at the utilisation threshold is kept, so a threshold of 0 keeps every node
+    link: https://github.com/kubernetes/autoscaler/issues/8707
+    cases:
+      regressions/test_cluster_autoscaler.py::test_8707_a_zero_threshold_still_removes_empty_nodes: "(True, True) =="
+      regressions/test_cluster_autoscaler.py::test_8707_a_node_exactly_at_the_threshold_is_unneeded: has_taint
+
+  - component: autoscaler
+    releases: [">=1.25,<1.36"]
+    reason: a node that is being deleted is still part of the target, and so counts as one that is on its way
+    link: https://github.com/kubernetes/autoscaler/issues/3949
+    cases:
+      scale_down/test_draining.py::test_a_node_on_its_way_out_is_no_capacity: "0 == 1"
+
+  - component: autoscaler
+    releases: [">=1.25,<1.35"]
+    reason: DRA is unknown or off by default, so a pod's claims are overlooked and a useless node is added
+    link: https://github.com/kubernetes/autoscaler/tree/cluster-autoscaler-release-1.35/cluster-autoscaler/simulator/dynamicresources
+    cases:
+      scheduling/test_resources.py::test_a_device_that_nobody_offers_adds_no_node: "(0 + 1) == 0"
+
+  - component: autoscaler
+    releases: [">=1.25,<1.33"]
+    reason: externalgrpc cannot carry the zero-or-max option before 1.33
+    link: https://github.com/kubernetes/autoscaler/tree/cluster-autoscaler-release-1.33/cluster-autoscaler/cloudprovider/externalgrpc
+    cases:
+      scale_up/test_growth.py::test_a_zero_or_max_group_grows_all_the_way: "[1] == [3]"
+
+  - component: autoscaler
+    releases: [">=1.25,<1.36"]
+    reason: safe-to-evict=on-completion is unknown before 1.36, so the pod is evicted
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-release-1.36/cluster-autoscaler/FAQ.md
+    cases:
+      scale_down/test_blockers.py::test_a_pod_may_ask_to_finish_first: "] == []"

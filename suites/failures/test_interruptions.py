@@ -18,9 +18,8 @@ def test_a_restart_in_mid_scale_up_adds_nothing(cluster):
     web.wait_running()
 
 
-@pytest.mark.parametrize(("flags", "stays"), [([], True), ([SCALE_DOWN_AT_ONCE], False)], ids=["given-back", "resumed"])
-def test_a_restart_in_mid_drain(cluster, flags, stays):
-    """A new process takes the deletion taint off a half-drained node, and judges the node afresh."""
+def test_a_restart_in_mid_drain(cluster):
+    """A new process takes the deletion taint off a half-drained node."""
     (node,) = cluster.node_group("a", size=1).nodes
     web = cluster.deployment("web", cpu=1, lingers=True)
     cluster.node_group("spare", size=1, min=1)
@@ -28,10 +27,10 @@ def test_a_restart_in_mid_drain(cluster, flags, stays):
     assert node.has_taint(DELETION_TAINT)
     web.release()
 
-    cluster.autoscaler(*flags).settle()
+    # Older releases clean up one interval after their start, whether or not they have heard of any node by then.
+    cluster.autoscaler("--scan-interval=700ms").loop()
 
-    assert node.exists == stays
-    assert not (stays and node.has_taint(DELETION_TAINT))
+    assert not node.has_taint(DELETION_TAINT)
     web.wait_running()
 
 

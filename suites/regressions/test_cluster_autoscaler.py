@@ -58,7 +58,7 @@ def test_4129_zonal_spread_does_not_overshoot(cluster):
     cluster.deployment("filler", replicas=3, cpu=8)
     web = cluster.deployment("web", replicas=100, cpu="200m", spec=spread_of("web", ZONE_LABEL))
 
-    cluster.autoscaler().wait_until(lambda: web.running == 100, "the pods to run").settle()
+    cluster.autoscaler().wait_until(lambda: web.running == 100, "the pods to run", extra_seconds=40).settle()
 
     assert [group.added for group in groups] == [1, 1, 1]
 

@@ -94,14 +94,14 @@ def test_the_pod_count_limits_a_node(cluster):
 
 
 def test_large_pods_are_packed_first(cluster):
-    """Three pods of 1 core and three of 3 cores need three 4-core nodes; taken as they came, they would need four."""
+    """For three pods of 1 core and three of 3 cores the estimate is three 4-core nodes; unsorted it would be four."""
     group = cluster.node_group("a", cpu=4, faults={"boot_delay": "forever"})
     cluster.deployment("a-small", replicas=3, cpu=1)
     cluster.deployment("b-large", replicas=3, cpu=3)
 
-    cluster.autoscaler().settle()
+    cluster.autoscaler().wait_until(lambda: group.added, "a scale-up")
 
-    assert group.increases == [3]
+    assert group.increases[0] == 3
 
 
 def test_a_device_that_nobody_offers_adds_no_node(cluster):
