@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ..kube.objects import Object, name_of, namespace_of
 from ..model.units import earlier
+from .pods import ended_status
 
 OOM_KILLED = "OOMKilled"
 _EXIT_CODES = {OOM_KILLED: 137}
@@ -31,7 +32,7 @@ def death(pod: Object, container: str, reason: str, *, at: str, lived: float, se
         }
 
     if pod["spec"]["restartPolicy"] == "Never":
-        yield with_container(dead) | ({"phase": "Failed"} if len(statuses) == 1 else {})
+        yield with_container(dead) | (ended_status(pod, "Failed") if len(statuses) == 1 else {})
         return
     if seen_dead:
         yield with_container(dead)

@@ -6,6 +6,8 @@ from ..model.units import timestamp
 LINGER_ANNOTATION = "scalecheck.invalid/linger"
 """A pod that has it ignores SIGTERM: once deleted, it stays Terminating."""
 
+_WHILE_RUNNING = "PodReadyToStartContainers", "ContainersReady", "Ready"
+
 
 def lingers(pod: Object) -> bool:
     return LINGER_ANNOTATION in pod["metadata"].get("annotations", {})
@@ -14,12 +16,8 @@ def lingers(pod: Object) -> bool:
 def running_status(pod: Object) -> Object:
     now = timestamp()
     running = {"ready": True, "started": True, "state": {"running": {"startedAt": now}}}
-    completed = {
-        "ready": True,
-        "started": False,
-        "state": {"terminated": {"exitCode": 0, "reason": "Completed", "startedAt": now, "finishedAt": now}},
-    }
-    conditions = "PodScheduled", "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"
+    completed = _completed(now) | {"ready": True}
+    conditions = "PodScheduled", "Initialized", *_WHILE_RUNNING
     return {
         "phase": "Running",
         "startTime": now,
@@ -30,6 +28,26 @@ def running_status(pod: Object) -> Object:
             for container in pod["spec"].get("initContainers", ())
         ],
     }
+
+
+def ended_status(pod: Object, phase: str) -> Object:
+    """A merge patch for a pod whose containers have all stopped for good."""
+    lost = {"status": "False", "lastTransitionTime": timestamp()}
+    conditions = pod["status"].get("conditions", ())
+    return {
+        "phase": phase,
+        "conditions": [each | lost if each["type"] in _WHILE_RUNNING else each for each in conditions],
+    }
+
+
+def succeeded_status(pod: Object) -> Object:
+    containers = [each | _completed(timestamp()) for each in pod["status"].get("containerStatuses", ())]
+    return ended_status(pod, "Succeeded") | {"containerStatuses": containers}
+
+
+def _completed(at: str) -> Object:
+    ended = {"exitCode": 0, "reason": "Completed", "startedAt": at, "finishedAt": at}
+    return {"ready": False, "started": False, "state": {"terminated": ended}}
 
 
 def _container_status(container: Object) -> Object:

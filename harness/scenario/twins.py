@@ -7,6 +7,7 @@ from typing import Unpack
 from ..kube.api import ApiError
 from ..kube.objects import Object, is_finished, is_ready, is_terminating, name_of
 from ..kubelet import incidents
+from ..kubelet.pods import LINGER_ANNOTATION
 from ..model.errors import HarnessError
 from ..model.units import timestamp
 from ..subjects.images import python_subjects
@@ -44,7 +45,7 @@ class Twins:
         script = ["python3", "-c", _PROGRAM, "lingers" if options.get("lingers") else "obeys"]
         resources = {"requests": {"cpu": "10m"}, "limits": {"memory": _MEMORY_LIMIT}}
         options["container"] = {"image": image, "imagePullPolicy": "Never", "command": script, "resources": resources}
-        spec = options.get("spec", {}) | {"hostNetwork": True}
+        spec: Object = options.get("spec", {}) | {"hostNetwork": True}
         spec["initContainers"] = [each | {"image": image} for each in spec.get("initContainers", ())]
         options["spec"] = spec
         self._name = self._node.backstage_name()
@@ -70,7 +71,7 @@ class Twins:
         self._await_real(lambda pod: pod and is_finished(pod), "finish")
 
     def evict(self) -> None:
-        lingers = manifests.LINGER_ANNOTATION in self._fake.object["metadata"].get("annotations", {})
+        lingers = LINGER_ANNOTATION in self._fake.object["metadata"].get("annotations", {})
         self._await_handlers()
         for pod in filter(None, [self._real_pod(), self._fake_pod()]):
             eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": name_of(pod)}}

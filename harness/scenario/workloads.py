@@ -4,7 +4,7 @@ from http import HTTPStatus
 
 from ..kube.audit import Request
 from ..kube.objects import Object, has_labels, is_live, is_terminating, name_of, namespace_of
-from ..kubelet.pods import LINGER_ANNOTATION
+from ..kubelet.pods import LINGER_ANNOTATION, succeeded_status
 from ..model.errors import SubjectError
 from ..model.units import seconds
 from .manifests import WORKLOAD_LABEL
@@ -92,7 +92,9 @@ class Workload:
 
     def finish(self) -> None:
         """Has its pods run to completion."""
-        self._patch_pods({"status": {"phase": "Succeeded"}}, "status")
+        for pod in self._all_pods():
+            self._stage.api.patch(pod, {"status": succeeded_status(pod)}, "status")
+        self._stage.await_rest()
 
     def release(self) -> None:
         """Lets its lingering pods go."""
