@@ -1,8 +1,7 @@
 """`scalecheck verify`: does this change work, on every release branch?"""
 
-import contextlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -89,13 +88,10 @@ def verify(
     guarded = [] if bisect or [each.lower() for each in others or ()] == [NO_OTHERS] else others or None
     progress = Progress()
 
-    @contextlib.contextmanager
-    def open_bench(locate: Callable[[str], str] = str) -> Iterator[Bench]:
+    def open_bench(locate: Callable[[str], str] = str) -> Bench:
         selection = Selection(subject, [*map(locate, cases or ())], guarded and [*map(locate, guarded)])
         at_once = jobs or min(4, max(1, (os.cpu_count() or 1) // 2))
-        bench = Bench(selection, options, progress, jobs=at_once, repeats=repeats, report_dir=report_dir)
-        with contextlib.closing(bench):
-            yield bench
+        return Bench(selection, options, progress, jobs=at_once, repeats=repeats, report_dir=report_dir)
 
     findings: output.Findings
     try:

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import Pipe
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..model.errors import HarnessError
 from ..model.outcome import Outcome, worst
@@ -91,6 +91,8 @@ class Bench:
     ) -> None:
         self._progress, self._repeats, self._report_dir = progress, repeats, report_dir
         self._selection, self._options = selection, options
+        self.errors: list[str] = []
+        """Each run that ended in a harness error, in words."""
         self._results: dict[tuple[str, str], list[Case]] = {}
         self._refusals: dict[str, str | None] = {}
         self._reports: dict[str, ReportFolder] = {}
@@ -145,13 +147,15 @@ class Bench:
             for case, outcomes in new.items()
         ]
 
-    def close(self) -> None:
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self._running.close()
         option = f"--{self._selection.component.name}"
         for command, report in self._reports.items():
-            report.finish(
-                shlex.join(["scalecheck", "run", f"{option}={command}", "--expectations=none", *self._options])
-            )
+            again = ["scalecheck", "run", f"{option}={command}", "--expectations=none", *self._options]
+            report.finish(shlex.join(again), stopped="the verification was cut short" if failure else None)
 
     def _ask(self, request: Request) -> list[Evidence] | str:
         worker = self._idle.get()
@@ -170,6 +174,8 @@ class Bench:
                 self._reports[build.command].add(evidence.relative_to(Path.cwd()))
         outcome = worst(*(evidence.case.outcome for evidence in reply))
         case = next(evidence.case for evidence in reply if evidence.case.outcome == outcome)
+        if outcome == Outcome.ERROR:
+            self.errors.append(f"{build.label}: {shorten(case.id)} ended in a harness error")
         return Case(case.id, _RAW.get(outcome, outcome), message=case.message)
 
     def _why(self, case: str, before: Build, after: Build) -> str:

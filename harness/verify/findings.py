@@ -90,6 +90,8 @@ class Verification(msgspec.Struct, frozen=True):
     picks: list[str] = []
     upgrade_losses: list[Loss] = []
     merge_order: list[str] = []
+    upgrade_gaps: list[str] = []
+    """What the upgrade check could not find out."""
 
     @property
     def exit_status(self) -> int:

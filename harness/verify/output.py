@@ -131,6 +131,8 @@ def _paragraphs(findings: Findings, quote: Quote) -> Iterator[_Paragraph]:
         when = "even with the pick merged wherever it applies" if loss.after_the_pick else "as the branches are today"
         text = f": passing on {quote(loss.older)} but failing on {quote(loss.newer)}, {when}"
         yield _Paragraph("", "Upgrade warning", "yellow", text, _capped([*map(quote, loss.cases)]))
+    if gaps := findings.upgrade_gaps:
+        yield _Paragraph("", "The upgrade check is incomplete", "yellow", "", _capped([*map(quote, gaps)]))
     if len(findings.merge_order) > (0 if findings.upgrade_losses else 1):
         yield _Paragraph("", "Merge newest first", "", f": {', then '.join(map(quote, findings.merge_order))}")
 

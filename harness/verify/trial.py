@@ -34,7 +34,7 @@ class PickTrial:
         self._bench, self._builder, self._git, self._picks = bench, builder, git, picks
 
     def run(self, tips: Mapping[str, str]) -> Verification:
-        branches, releases, lacking = [], [], []
+        branches, releases, lacking, gaps = [], [], [], []
         for name in upgrade.oldest_first(tips):
             picked = picking.pick(self._git, self._picks, tips[name])
             branches.append(branch := self._judge(name, picked))
@@ -42,7 +42,11 @@ class PickTrial:
                 lacking.append(name)
             if len(tips) > 1 and (today := self._today(branch, picked, tips[name])):
                 releases.append(upgrade.Release(name, today, today if picked.is_held else branch.after or today))
-        return Verification(branches, list(self._picks), list(upgrade.losses(self._bench, releases)), lacking[::-1])
+            elif len(tips) > 1:
+                gaps.append(f"{name} does not build")
+        told = len(self._bench.errors)
+        losses = list(upgrade.losses(self._bench, releases))
+        return Verification(branches, list(self._picks), losses, lacking[::-1], gaps + self._bench.errors[told:])
 
     def _judge(self, name: str, picked: picking.Picked) -> Branch:
         if picked.after is None:
