@@ -66,13 +66,15 @@ def test_memory_grows_with_every_oom_kill(vpa):
     web = vpa.workload(requests=resources(memory="1Gi"), limits=resources(memory="1Gi"))
     web.use(steady(memory="1Gi", during="5m"))
     web.autoscale(update={"minReplicas": 1}, policy={"controlledResources": ["memory"]})
-    recommender, updater = start_all(vpa)
+    recommender = vpa.recommender().settle()
+    vpa.admission()
     limits = []
 
     for _ in range(2):
         web.oom_kill()
         recommender.settle()
-        updater.settle()
+        # An updater that was running already would evict before the recommender has seen the kill.
+        vpa.updater().settle().kill()
         limits.append(web.replicas[0].limits().memory)
 
     assert limits == [1_555_165_137, 2_162_292_018]

@@ -75,9 +75,8 @@ def test_a_resize_that_the_api_refuses_ends_in_eviction(vpa):
     web = vpa.workload(replicas=2)
     web.autoscale(IN_PLACE).recommend(LARGE)
 
-    vpa.updater().settle()
-
-    assert web.evicted
+    # A loop may be abandoned when its interval is up, and this one must outlast the refusal.
+    vpa.updater("--updater-interval=200ms").wait_until(lambda: web.evicted, "an eviction")
 
 
 @pytest.mark.parametrize(

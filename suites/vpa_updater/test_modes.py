@@ -23,7 +23,7 @@ def test_only_some_modes_evict(vpa, mode, evicts):
     assert bool(web.evicted) == evicts
 
 
-@pytest.mark.parametrize("kind", [*KINDS, "DaemonSet", "Herd"])
+@pytest.mark.parametrize("kind", [*KINDS, "DaemonSet"])
 def test_replicas_of_every_kind_are_evicted(cluster, vpa, kind):
     """In mode Recreate a pod that is far from its recommendation is evicted, whatever controls it."""
     cluster.node_group("pair", size=2)

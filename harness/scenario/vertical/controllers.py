@@ -43,6 +43,10 @@ class Updater(Looping):
         threading.Thread(target=self._count_loops, name="updater loops", daemon=True).start()
         stage.cleanups.callback(self._ended.set)
 
+    def kill(self) -> None:
+        self._ended.set()
+        super().kill()
+
     def _count_loops(self) -> None:
         """Passes the gate once for each scrape that shows progress, so no loop is counted before it has happened."""
         seen = 0.0

@@ -69,6 +69,14 @@ class Vpa:
         self._stage.await_rest()
         return Target(self._stage, self._feed, created)
 
+    def adopt(self, controller: Object, selector: dict[str, str]) -> Target:
+        """A workload that was made in another way, in any namespace."""
+        if namespace_of(controller) not in self._namespaces:
+            self._namespaces.append(namespace_of(controller))
+        target = Target(self._stage, self._feed, controller)
+        target.selector = selector
+        return target
+
     def other_namespace(self) -> str:
         self._namespaces.append(self._stage.plane.new_namespace())
         self._stage.await_rest()
