@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -20,6 +21,8 @@ class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     link: str
     cases: dict[str, str]
     """For each case's id, text that its failure must contain. Failing in another way is no known defect."""
+    provider: Literal["externalgrpc", "clusterapi"] | None = None
+    """Set if it shows only with this one."""
 
     def __post_init__(self) -> None:
         names = [component.name for component in COMPONENTS]
@@ -46,10 +49,11 @@ class Expectations:
             defect for file in files for defect in documents.read(file, _File, version=FORMAT_VERSION).defects
         ]
 
-    def for_case(self, case_id: str, releases: Mapping[str, str]) -> list[Defect]:
+    def for_case(self, case_id: str, releases: Mapping[str, str], provider: str) -> list[Defect]:
         """`releases` has the release of each component that the case ran, where that is known."""
         return [
             defect
             for defect in self.defects
             if case_id in defect.cases and defect.component in releases and defect.affects(releases[defect.component])
+            if defect.provider in (None, provider)
         ]

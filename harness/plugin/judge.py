@@ -74,7 +74,7 @@ def _apply_expectations(
 
     case = options.case_id(item)
     releases = {subject.program.component.name: release for subject in stage.subjects if (release := subject.release)}
-    defects = Run.of(item.config).expectations.for_case(case, releases)
+    defects = Run.of(item.config).expectations.for_case(case, releases, stage.settings.provider)
     if report.passed and defects:
         report.outcome = "failed"
         report.longrepr = (

@@ -1,0 +1,216 @@
+import copy
+import json
+import threading
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from scalecheck_autoscaler.cluster.model.groups import GroupOptions
+from scalecheck_autoscaler.cluster.model.nodes import Node
+from scalecheck_autoscaler.cluster.model.wire import Taint
+from scalecheck_autoscaler.cluster.providers import CloudError
+from scalecheck_autoscaler.cluster.providers.clusterapi import ClusterApi
+from scalecheck_autoscaler.cluster.providers.clusterapi_objects import Discovery, Scalable
+from scalecheck_autoscaler.runtime.client import ApiError
+
+DEFAULTS = GroupOptions(0.5, 0.5, 600, 1200, 900, False)
+API = "cluster.x-k8s.io"
+CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
+MARK = f"{API}/delete-machine"
+
+
+def item(name, *, owner=None, annotations=None, labels=None, **parts):
+    owners = [dict(zip(("kind", "name"), owner.split("/"), strict=True))] if owner else []
+    metadata = {"name": name, "namespace": "ns", "uid": name, "resourceVersion": "1", "ownerReferences": owners}
+    return {"metadata": metadata | {"annotations": annotations or {}, "labels": labels or {}}, **parts}
+
+
+def sized(least, most):
+    return {f"{API}/cluster-api-autoscaler-node-group-{k}-size": str(v) for k, v in (("min", least), ("max", most))}
+
+
+class Management:
+    """A management cluster whose watches never deliver, so that the provider has only its own writes to go by."""
+
+    def __init__(self):
+        self.lists = {
+            "machinedeployments": [item("a", annotations=sized(1, 5), spec={"replicas": 3, "clusterName": "prod"})],
+            "machinesets": [item("a-x", owner="MachineDeployment/a", annotations=sized(1, 5), spec={"replicas": 3})],
+            "machines": [item(f"m{n}", owner="MachineSet/a-x", spec={"providerID": f"id{n}"}) for n in range(3)],
+        }
+        self.others = {f"/apis/{API}": {"preferredVersion": {"version": "v1beta2"}}}
+        self.scale = item("a", spec={"replicas": 3})
+        self.failures = []
+        self.marked = set()
+
+    def sibling(self):
+        return self
+
+    def stream(self, *_, **__):
+        threading.Event().wait()
+
+    def get(self, path, query=None):
+        last = path.rpartition("/")[2]
+        if last in self.lists:
+            return json.dumps({"metadata": {"resourceVersion": "1"}, "items": self.lists[last]}).encode()
+        if last != "scale" and path not in self.others:
+            raise ApiError(404, path)
+        return json.dumps(self.others.get(path, self.scale)).encode()
+
+    def put(self, path, body):
+        assert path == f"/apis/{API}/v1beta2/namespaces/ns/machinedeployments/a/scale"
+        if self.failures:
+            raise ApiError(self.failures.pop(), "no")
+        self.scale = copy.deepcopy(body)
+        self.scale["metadata"]["resourceVersion"] = str(int(body["metadata"]["resourceVersion"]) + 1)
+        return json.dumps(self.scale).encode()
+
+    def patch(self, path, body):
+        (self.marked.add if body["metadata"]["annotations"][MARK] else self.marked.discard)(path.rpartition("/")[2])
+
+
+@pytest.fixture
+def management():
+    return Management()
+
+
+def connect(management, *discoveries):
+    provider = ClusterApi(management, [Discovery.parse(text) for text in discoveries])
+    provider.refresh()
+    return provider, provider.groups(DEFAULTS)
+
+
+def nodes(*numbers):
+    return [Node(name=f"n{n}", provider_id=f"id{n}") for n in numbers]
+
+
+def test_groups_are_deployments_and_lone_sets_with_valid_bounds(management):
+    management.lists["machinesets"].append(item("lone", annotations=sized(0, 2)))
+    management.lists["machinedeployments"] += [
+        item("plain"),
+        item("backwards", annotations=sized(3, 1)),
+        item("garbled", annotations=sized(0, "many")),
+        item("paused", annotations=sized(0, 1) | {f"{API}/paused": ""}),
+    ]
+
+    _, groups = connect(management)
+
+    assert [(g.id, g.min_size, g.target, g.max_size, len(g.instances)) for g in groups] == [
+        ("MachineDeployment/ns/a", 1, 3, 5, 3),
+        ("MachineSet/ns/lone", 0, 0, 2, 0),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("discoveries", "found"),
+    [
+        (["clusterapi:namespace=ns,clusterName=prod"], 1),
+        (["clusterapi:namespace=ns,clusterName=test"], 0),
+        (["clusterapi:team=web"], 0),
+        (["clusterapi:namespace=other", "clusterapi:"], 1),
+    ],
+)
+def test_discovery_needs_all_terms_of_any_flag(management, discoveries, found):
+    assert len(connect(management, *discoveries)[1]) == found
+
+
+@pytest.mark.parametrize("text", ["asg:tag=x", "clusterapi", "clusterapi:namespace", "clusterapi:a=b=c"])
+def test_an_invalid_discovery_is_refused(text):
+    with pytest.raises(ValueError, match="key=value"):
+        Discovery.parse(text)
+
+
+def test_only_a_machine_that_never_joined_counts_as_failed(management):
+    failure = {"failureReason": "InsufficientResources", "failureMessage": "sold out"}
+    statuses = [failure, {"deprecated": {"v1beta1": failure}}, failure | {"nodeRef": {"name": "n"}}]
+    for machine, status in zip(management.lists["machines"], statuses, strict=True):
+        machine["status"] = status
+
+    _, (group,) = connect(management)
+
+    assert [i.failure and i.failure.out_of_resources for i in group.instances] == [True, True, None]
+
+
+def test_an_increase_outlasts_a_conflict_and_shows_before_the_watch_does(management):
+    provider, (group,) = connect(management)
+    management.failures = [409]
+
+    provider.increase(group, 2)
+
+    assert management.scale["spec"]["replicas"] == provider.groups(DEFAULTS)[0].target == 5
+    with pytest.raises(CloudError, match="cannot have 6"):
+        provider.increase(group, 1)
+
+
+def test_a_deletion_marks_the_machine_and_lowers_the_replicas_once(management):
+    provider, (group,) = connect(management)
+
+    provider.delete_nodes(group, nodes(1))
+    provider.delete_nodes(group, nodes(1))
+
+    assert (management.marked, management.scale["spec"]["replicas"]) == ({"m1"}, 2)
+    assert [instance.deleting for instance in provider.groups(DEFAULTS)[0].instances] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("doomed", "failures"), [([0], [403]), ([0, 1, 2], []), ([0, 9], [])], ids=["denied", "below-min", "stranger"]
+)
+def test_a_failed_deletion_leaves_no_mark(management, doomed, failures):
+    provider, (group,) = connect(management)
+    management.failures = list(failures)
+
+    with pytest.raises(CloudError):
+        provider.delete_nodes(group, nodes(*doomed))
+
+    assert (management.marked, management.scale["spec"]["replicas"]) == (set(), 3)
+
+
+def test_a_decrease_never_costs_a_machine(management):
+    provider, (group,) = connect(management)
+    provider.increase(group, 1)
+
+    provider.decrease(group, 1)
+
+    with pytest.raises(CloudError, match="cannot have 2"):
+        provider.decrease(group, 1)
+
+
+def test_annotations_outrank_the_infrastructure_template(management):
+    (deployment,) = management.lists["machinedeployments"]
+    reference = {"apiVersion": "infra/v1", "kind": "BoxTemplate", "name": "big"}
+    deployment["spec"]["template"] = {"spec": {"infrastructureRef": reference}}
+    given = {"cpu": "8", "gpu-type": "amd.com/gpu", "gpu-count": "2", "labels": "a=b, c=", "taints": "t=v:NoSchedule"}
+    deployment["metadata"]["annotations"] |= {CAPACITY + key: value for key, value in given.items()}
+    provider, (group,) = connect(management)
+    assert provider.template(group) is None
+
+    management.others["/apis/infra/v1/namespaces/ns/boxtemplates/big"] = {
+        "status": {"capacity": {"cpu": 2, "memory": "1Ki"}}
+    }
+    node = provider.template(group)
+
+    assert node.allocatable == {"cpu": 8000, "memory": 1024, "pods": 110, "amd.com/gpu": 2}
+    assert (node.labels["a"], node.labels["c"], node.taints) == ("b", "", (Taint("t", "v", "NoSchedule"),))
+
+
+def test_an_invalid_option_leaves_the_others_in_force(management):
+    options = {"scaledownunneededtime": "1M", "scaledownunreadytime": "soon", "scaledownutilizationthreshold": "nan"}
+    annotations = management.lists["machinedeployments"][0]["metadata"]["annotations"]
+    annotations |= {f"{API}/autoscaling-options-{key}": value for key, value in options.items()}
+
+    assert connect(management)[1][0].options == DEFAULTS._replace(unneeded_time=60)
+
+
+@given(st.dictionaries(st.sampled_from(["cpu", "memory", "maxPods", "labels", "taints"]), st.text("1Gi=:, x-")))
+def test_any_capacity_annotations_give_a_node_or_a_value_error(values):
+    annotations = {CAPACITY + key: value for key, value in values.items()}
+    scalable = msgspec.convert(item("a", annotations=annotations), Scalable)
+    try:
+        node = scalable.template({"cpu": "1", "memory": "1"})
+    except ValueError:
+        return
+
+    assert node.capacity.keys() == {"cpu", "memory", "pods"}
+    assert all(node.labels)
