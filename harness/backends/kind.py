@@ -21,7 +21,7 @@ from ..model.settings import DEFAULT_KUBERNETES_VERSION, Settings
 from ..process import engine
 from ..process.node import RealNode
 from ..process.ports import LOOPBACK
-from ..process.supervisor import Process, child_environment, guardian, scratch_folder
+from ..process.supervisor import Process, child_environment, scratch_folder
 from . import conda, kind_config
 from .access import Access
 
@@ -30,8 +30,7 @@ _KIND_TIMEOUT = 600.0
 _REGISTRATION_TIMEOUT = 60.0
 _STORAGE_NAMESPACE = "local-path-storage"
 _SURPLUS_KINDS = {"DaemonSet", "Deployment", "Event", "Pod", "ReplicaSet", "StorageClass"}
-# An interrupted kind may have a container on its way, which the first attempt would miss.
-_DELETE = f'{engine.REMOVE_CONTAINER}; [ -e "$2" ] || {{ sleep 2; {engine.REMOVE_CONTAINER}; }}'
+_KUBECONFIG = "admin.kubeconfig"
 
 
 def find_program() -> Path:
@@ -48,29 +47,31 @@ def prepare(settings: Settings) -> None:
 @contextlib.contextmanager
 def start(settings: Settings) -> Iterator[Access]:
     prepare(settings)
-    with scratch_folder() as folder:
-        cluster = _Cluster(folder)
-        with cluster.created(kind_config.node_image(settings)):
-            yield cluster.access(settings)
+    name = NAME_PREFIX + secrets.token_hex(4)
+    remove = engine.removal(_container_of(name))
+    # kind writes the kubeconfig last. Until then it may have a container on its way, which one attempt would miss.
+    with scratch_folder(f'{remove}; [ -e "$1/{_KUBECONFIG}" ] || {{ sleep 2; {remove}; }}') as folder:
+        cluster = _Cluster(name, folder)
+        cluster.create(kind_config.node_image(settings))
+        yield cluster.access(settings)
+
+
+def _container_of(cluster: str) -> str:
+    return f"{cluster}-control-plane"
 
 
 class _Cluster:
-    def __init__(self, folder: Path) -> None:
-        self._name = NAME_PREFIX + secrets.token_hex(4)
-        self._container = f"{self._name}-control-plane"
+    def __init__(self, name: str, folder: Path) -> None:
+        self._name = name
+        self._container = _container_of(name)
         self._folder = folder
         self._shared = folder / "shared"
-        self._kubeconfig = folder / "admin.kubeconfig"
+        self._kubeconfig = folder / _KUBECONFIG
 
-    @contextlib.contextmanager
-    def created(self, image: str) -> Iterator[None]:
+    def create(self, image: str) -> None:
         self._shared.mkdir(mode=0o700)
         config = kind_config.write(self._folder / "kind.yaml", self._shared)
-        with guardian(_DELETE, self._container, str(self._kubeconfig)):
-            self._kind(
-                "create", "cluster", f"--image={image}", f"--config={config}", f"--kubeconfig={self._kubeconfig}"
-            )
-            yield
+        self._kind("create", "cluster", f"--image={image}", f"--config={config}", f"--kubeconfig={self._kubeconfig}")
 
     def access(self, settings: Settings) -> Access:
         details = engine.inspect("container", self._container)

@@ -14,7 +14,7 @@ import psutil
 
 from ..process import engine
 from ..process.node import MOUNT_ROOT
-from ..process.ownership import CHILD_MARK, FOLDER_PREFIX, is_abandoned
+from ..process.ownership import CHILD_MARK, FOLDER_PREFIX, is_abandoned, is_ours
 from .kind import NAME_PREFIX
 
 _CLUSTER_LABEL = "io.x-k8s.kind.cluster"
@@ -37,7 +37,7 @@ def clusters() -> Iterator[Leftover]:
             re.fullmatch(f"{MOUNT_ROOT}(/.*{FOLDER_PREFIX}[^/]+)/shared", mount["Destination"])
             for mount in details["Mounts"]
         )
-        if name.startswith(NAME_PREFIX) and any(mount and _is_over(Path(mount[1])) for mount in mounts):
+        if name.startswith(NAME_PREFIX) and any(mount and is_abandoned(Path(mount[1])) for mount in mounts):
             remove = functools.partial(engine.docker, "rm", "--force", "--volumes", container)
             yield Leftover(f"kind cluster {name}", remove)
 
@@ -48,26 +48,18 @@ def processes() -> Iterator[Leftover]:
     for process in psutil.process_iter(["environ", "cwd", "name"]):
         environment = process.info["environ"] or {}
         found = scratch.match(environment.get("KUBECONFIG", "")) or scratch.match(process.info["cwd"] or "")
-        if CHILD_MARK in environment and found and _is_over(Path(found[0])) and _shares_our_files(process):
+        if CHILD_MARK in environment and found and is_abandoned(Path(found[0])) and _shares_our_files(process):
             yield Leftover(f"process {process.pid} ({process.info['name']})", functools.partial(_end, process))
 
 
 def folders() -> Iterator[Leftover]:
     for folder in sorted(_temporary_folder().glob(f"{FOLDER_PREFIX}*")):
-        if not folder.is_symlink() and is_abandoned(folder):
+        if not folder.is_symlink() and is_ours(folder) and is_abandoned(folder):
             yield Leftover(f"folder {folder}", functools.partial(shutil.rmtree, folder))
 
 
 def _temporary_folder() -> Path:
     return Path(tempfile.gettempdir()).resolve()
-
-
-def _is_over(folder: Path) -> bool:
-    try:
-        folder.stat()
-    except OSError as error:
-        return isinstance(error, FileNotFoundError)
-    return is_abandoned(folder)
 
 
 def _shares_our_files(process: psutil.Process) -> bool:

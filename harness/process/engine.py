@@ -1,5 +1,6 @@
 """The Docker engine, through its own client, which knows the user's contexts and credentials."""
 
+import shlex
 import subprocess
 import sys
 from typing import Any
@@ -9,9 +10,6 @@ import msgspec
 from ..model.errors import HarnessError, InputError
 
 DOCKER = "docker"
-REMOVE_CONTAINER = f'{DOCKER} rm --force --volumes "$1"'
-"""A script for a guardian."""
-
 _ANSWER_TIMEOUT = 30
 
 
@@ -39,6 +37,11 @@ def docker(*arguments: str, timeout: float | None = None) -> bytes:
             return done.stdout
         cause = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
     raise HarnessError(f"`{DOCKER} {arguments[0]}` failed: {cause}")
+
+
+def removal(container: str) -> str:
+    """A script for a guardian."""
+    return shlex.join([DOCKER, "rm", "--force", "--volumes", container])
 
 
 def inspect(kind: str, name: str) -> dict[str, Any] | None:

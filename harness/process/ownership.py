@@ -2,6 +2,7 @@
 
 import contextlib
 import fcntl
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,11 +22,15 @@ def owning(folder: Path) -> Iterator[None]:
         yield
 
 
+def is_ours(folder: Path) -> bool:
+    return os.access(folder / _LOCK, os.R_OK)
+
+
 def is_abandoned(folder: Path) -> bool:
-    """Whether a run made this folder and has ended. A stranger's folder, and another user's, never is."""
+    """Whether the run that made this folder has ended. Another user's is taken to be alive."""
     try:
         with (folder / _LOCK).open("rb") as lock:
             fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError:
-        return False
+    except OSError as error:
+        return isinstance(error, FileNotFoundError)
     return True

@@ -4,7 +4,6 @@ import abc
 import contextlib
 import os
 import shlex
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -32,13 +31,19 @@ def guardian(script: str, *arguments: str) -> "subprocess.Popen[bytes]":
 
 
 @contextlib.contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A folder that only this user can enter, removed even if we are killed."""
+def scratch_folder(undo_first: str = ":") -> Iterator[Path]:
+    """A folder that only this user can enter, removed even if we are killed.
+
+    `undo_first` is a shell script that runs just before, and gets the folder as `$1`.
+    """
     folder = os.path.realpath(tempfile.mkdtemp(prefix=FOLDER_PREFIX))
     # Twice, because a child that is dying at the same moment may still write there.
-    with guardian('rm -rf -- "$1" || { sleep 1; rm -rf -- "$1"; }', folder), owning(Path(folder)):
-        yield Path(folder)
-        shutil.rmtree(folder, ignore_errors=True)
+    remover = guardian(f'{undo_first}; rm -rf -- "$1" || {{ sleep 1; rm -rf -- "$1"; }}', folder)
+    try:
+        with owning(Path(folder)):
+            yield Path(folder)
+    finally:
+        remover.communicate()  # Unlike `with`, this waits after Ctrl-C too.
 
 
 def child_environment(kubeconfig: Path = Path(os.devnull)) -> dict[str, str]:

@@ -53,7 +53,7 @@ def image_of(component: Component, settings: Settings) -> Image | None:
 def run_alone(image: Image) -> Iterator[list[str]]:
     """A command that runs the image's program outside any cluster. Killing it would not end the container."""
     name, (program, *arguments) = f"scalecheck-probe-{secrets.token_hex(4)}", image.command
-    with guardian(engine.REMOVE_CONTAINER, name):
+    with guardian(engine.removal(name)):
         options = "--rm", f"--name={name}", "--network=none", f"--entrypoint={program}"
         yield [engine.DOCKER, "run", *options, image.name, *arguments]
 
