@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import yaml
@@ -91,16 +91,16 @@ class ControlPlane:
     def new_namespace(self) -> str:
         """Never a name used before: controllers remember unfinished work by name, and would stall on it."""
         name = f"case-{next(self._serials)}"
-        metadata = {"name": name, "labels": {"kubernetes.io/metadata.name": name}}
-        account = {"metadata": {"name": "default", "namespace": name}, "automountServiceAccountToken": False}
-        namespace = {"metadata": metadata, "spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}
-        self.backdoor.plant(
-            [
-                {"apiVersion": "v1", "kind": "ServiceAccount", **account},
-                {"apiVersion": "v1", "kind": "Namespace", **namespace},
-            ]
-        )
+        self.backdoor.plant(_namespace(name, {}))
         return name
+
+    def add_lasting_namespaces(self, labels_by_name: Mapping[str, Mapping[str, str]]) -> None:
+        """For names that a later case may use again. Cleaning empties these namespaces, but leaves them."""
+        self._erased_namespaces -= labels_by_name.keys()
+        items = [item for name, labels in labels_by_name.items() for item in _namespace(name, labels)]
+        self.backdoor.plant(item for item in items if item["kind"] == "Namespace" or not self.mirror.key_of(item))
+        self.mirror.sync()
+        self._permanent |= {self.mirror.key_of(item) or b"" for item in items}
 
     def publish(self) -> None:
         """Returns once the API server's caches, which feed every watcher, hold all that etcd does."""
@@ -167,3 +167,14 @@ class ControlPlane:
         self.backdoor.erase([probe])
         self.mirror.sync()
         return int(tried[1]) if tried else 0
+
+
+def _namespace(name: str, labels: Mapping[str, str]) -> list[Object]:
+    """With the account that its pods need."""
+    metadata = {"name": name, "labels": {**labels, "kubernetes.io/metadata.name": name}}
+    account = {"metadata": {"name": "default", "namespace": name}, "automountServiceAccountToken": False}
+    namespace = {"metadata": metadata, "spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}
+    return [
+        {"apiVersion": "v1", "kind": "ServiceAccount", **account},
+        {"apiVersion": "v1", "kind": "Namespace", **namespace},
+    ]

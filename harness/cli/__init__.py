@@ -1,6 +1,7 @@
 """The `scalecheck` command."""
 
 import sys
+from importlib import import_module
 from importlib.metadata import version
 
 import cyclopts
@@ -20,13 +21,15 @@ app.command(run.run)
 app.command(f"{__name__}.clean:clean", name="clean")
 app.command(f"{__name__}.report:report", name="report")  # By name, so that it is imported only when used.
 app.command(f"{__name__}.verify:verify", name="verify")
+app.command(f"{__name__}.repro:repro", name="repro")
+app.command(f"{__name__}.up:up", name="up")
 
 
 def main() -> int:
     arguments = sys.argv[1:]
     try:
-        if arguments[:1] == ["run"]:
-            return run.run(*arguments[1:])  # pytest parses these itself.
+        if arguments[:1] in (["run"], ["repro"], ["up"]):  # These parse their own arguments, as pytest does.
+            return int(getattr(import_module(f"{__name__}.{arguments[0]}"), arguments[0])(*arguments[1:]))
         return app(arguments, exit_on_error=False) or 0
     except cyclopts.CycloptsError:
         return USAGE_ERROR

@@ -19,16 +19,18 @@ Schema = TypeVar("Schema")
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 
-def read(path: Path, schema: type[Schema], *, version: int) -> Schema:
+def read(
+    path: Path, schema: type[Schema], *, version: int, max_bytes: int = MAX_BYTES, max_values: int = MAX_VALUES
+) -> Schema:
     """The file's one document, which must be of this format version and match the schema."""
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
+            data = file.read(max_bytes + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-    documents = parse(data, str(path))
+    if len(data) > max_bytes:
+        raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB")
+    documents = parse(data, str(path), max_values=max_values)
     if len(documents) != 1:
         raise InputError(f"{path}: expected one YAML document, found {len(documents)}")
     return convert(documents[0], schema, str(path), version=version)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from . import fixtures, judge, options, real_kubelet, vpa_fixtures
+from . import fixtures, judge, options, real_kubelet, replaying, vpa_fixtures
 from .verdict import Verdict
 
 _MARKERS = (
@@ -20,7 +20,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
-    for part in (fixtures, vpa_fixtures, real_kubelet, judge):
+    for part in (fixtures, vpa_fixtures, real_kubelet, replaying, judge):
         config.pluginmanager.register(part)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Verdict(config), "scalecheck-verdict")
@@ -29,6 +29,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _register_on_demand(config: pytest.Config) -> None:
     register, is_worker = config.pluginmanager.register, hasattr(config, "workerinput")
+    if config.option.keep_on_failure:
+        from . import keeping
+
+        register(keeping)
     if config.option.shard:
         from . import sharding
 

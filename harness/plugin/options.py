@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -13,8 +14,8 @@ from ..model.settings import Settings
 _DEFAULTS = Settings()
 
 
-def declare(parser: pytest.Parser) -> None:
-    add = parser.getgroup("scalecheck", "conformance of Kubernetes autoscalers").addoption
+def declare_settings(add: Callable[..., object]) -> None:
+    """Those that pytest shares with the commands that run without it. `add` is argparse's `add_argument`."""
     for component in COMPONENTS:
         add(f"--{component.name}", metavar="CMD", help=f"The {component.title} to test. Default: the Python one.")
         add(f"--{component.name}-image", metavar="IMAGE", help="The same as an image, to be deployed in kind.")
@@ -45,19 +46,25 @@ def declare(parser: pytest.Parser) -> None:
         help="Take etcd, kube-apiserver, kube-scheduler and kube-controller-manager from here, not from conda-forge.",
     )
     add(
+        "--patience",
+        metavar="SECONDS",
+        type=positive_number,
+        default=_DEFAULTS.patience,
+        help="When a wait for the subject gives up; half of it bounds the subject's start. Default: %(default)g.",
+    )
+
+
+def declare(parser: pytest.Parser) -> None:
+    add = parser.getgroup("scalecheck", "conformance of Kubernetes autoscalers").addoption
+    declare_settings(add)
+    add(
         "--expectations",
         metavar="FILE",
         action="append",
         help="Known defects to use instead of upstream's, or `none`. Repeatable.",
     )
-    add(
-        "--patience",
-        metavar="SECONDS",
-        type=_positive_number,
-        default=_DEFAULTS.patience,
-        help="When a wait for the subject gives up; half of it bounds the subject's start. Default: %(default)g.",
-    )
     add("--report-dir", metavar="DIR", type=Path, help="Write the report here: HTML, JSON, JUnit XML and Markdown.")
+    add("--keep-on-failure", action="store_true", help="Hold the first failed case's cluster open until Ctrl-C.")
     add("--shard", metavar="I/N", type=_shard, help="Run only the Ith of N equal shares of the cases.")
 
 
@@ -68,7 +75,7 @@ def _shard(text: str) -> tuple[int, int]:
     raise argparse.ArgumentTypeError(f"{text!r} is not a shard such as 1/4; they count from 1")
 
 
-def _positive_number(text: str) -> float:
+def positive_number(text: str) -> float:
     try:
         if 0 < (number := float(text)) < math.inf:
             return number
@@ -78,17 +85,21 @@ def _positive_number(text: str) -> float:
 
 
 def settings(config: pytest.Config) -> Settings:
-    given = {component.name: config.getoption(f"--{component.name}") for component in COMPONENTS}
-    images = {component.name: config.getoption(f"--{component.name}-image") for component in COMPONENTS}
+    return settings_of(config.option)
+
+
+def settings_of(option: argparse.Namespace) -> Settings:
+    given = {component.name: getattr(option, component.name.replace("-", "_")) for component in COMPONENTS}
+    images = {component.name: getattr(option, f"{component.name}-image".replace("-", "_")) for component in COMPONENTS}
     return Settings(
-        backend=config.option.backend,
-        kubernetes_version=config.option.kubernetes_version,
-        kubernetes_bin=config.option.kubernetes_bin,
-        provider=config.option.provider,
+        backend=option.backend,
+        kubernetes_version=option.kubernetes_version,
+        kubernetes_bin=option.kubernetes_bin,
+        provider=option.provider,
         commands={name: command for name, command in given.items() if command is not None},
-        patience=config.option.patience,
-        kind_image=config.option.kind_image,
-        deploy=config.option.deploy,
+        patience=option.patience,
+        kind_image=option.kind_image,
+        deploy=option.deploy,
         images={name: image for name, image in images.items() if image is not None},
     )
 

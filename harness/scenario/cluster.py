@@ -14,7 +14,7 @@ from ..kube.api import ApiError
 from ..kube.objects import Object
 from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
-from ..model.shape import Faults, NodeGroup, load_shape
+from ..model.shape import Faults, NodeGroup, Shape, load_shape
 from ..process.relay import Relay
 from . import manifests
 from .autoscaler import Autoscaler
@@ -38,9 +38,9 @@ class Cluster:
         """`model.shape.NodeGroup` lists the fields, and `Faults` the faults."""
         return self._add_group(NodeGroup(name=name, faults=Faults(**faults or {}), **fields))
 
-    def load_shape(self, name_or_path: str | Path) -> dict[str, Group]:
+    def load_shape(self, name_or_path: str | Path | Shape) -> dict[str, Group]:
         """Builds a shipped shape or a shape file, and returns the cluster's groups by name."""
-        shape = load_shape(name_or_path)
+        shape = name_or_path if isinstance(name_or_path, Shape) else load_shape(name_or_path)
         if shape.gpu_label is not None:
             self.set_gpu_label(shape.gpu_label)
         for spec in shape.node_groups:

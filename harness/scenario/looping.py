@@ -28,6 +28,11 @@ class Looping:
         self._stage = stage
         self._subject = subject
         self._gate = gate
+        stage.looping.append(self)
+
+    @property
+    def unfinished_work(self) -> str | None:
+        return self._unfinished_work()
 
     @property
     def loops(self) -> int:
@@ -57,6 +62,10 @@ class Looping:
             self._stage.wait(lambda: self._gate.finished >= goal, f"{self._subject.title} to finish a loop")
         self._stage.mirror.sync()
         return self
+
+    def release(self, loops: float = math.inf) -> None:
+        """Lets loops run without waiting on them, for a cluster that a person watches."""
+        self._gate.open(loops)
 
     def settle(self) -> Self:
         """Runs until the cluster is at rest and several loops in a row have changed nothing."""

@@ -68,11 +68,12 @@ def pod_template(name: str, **options: Unpack[PodOptions]) -> Object:
     }
 
 
-def workload(kind: str, name: str, replicas: int, template: Object) -> Object:
+def workload(kind: str, name: str, replicas: int, template: Object, *, label: str = WORKLOAD_LABEL) -> Object:
+    """It selects its pods by the template's value of `label`."""
     head = {"apiVersion": _API_VERSIONS.get(kind, "apps/v1"), "kind": kind}
     if kind == "Pod":
         return head | {"metadata": template["metadata"] | {"name": name}, "spec": template["spec"]}
-    labels = {WORKLOAD_LABEL: template["metadata"]["labels"][WORKLOAD_LABEL]}
+    labels = {label: template["metadata"]["labels"][label]}
     selected = {"selector": {"matchLabels": labels}, "template": template}
     job = {"parallelism": replicas, "template": template | {"spec": {"restartPolicy": "Never"} | template["spec"]}}
     specs = {

@@ -53,7 +53,8 @@ def _controller_reasons(
 ) -> Iterator[str]:
     for kind in _OBSERVED_KINDS:
         for item in mirror.list(kind):
-            if item.get("status", {}).get("observedGeneration", 0) < item["metadata"].get("generation", 0):
+            is_behind = item.get("status", {}).get("observedGeneration", 0) < item["metadata"].get("generation", 0)
+            if is_behind and condition(item, "DisruptionAllowed").get("reason") != "SyncFailed":
                 yield f"{kind} {name_of(item)} has not been seen by its controller"
     for kind in ("ReplicaSet", "ReplicationController", "StatefulSet", "Job", "DaemonSet"):
         for owner in mirror.list(kind):

@@ -4,6 +4,7 @@ import contextlib
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..backends.plane import ControlPlane
 from ..cloud.model import Cloud
@@ -23,6 +24,9 @@ from .narrator import Narrator
 from .sites import site_of
 from .stagehand import Stagehand
 
+if TYPE_CHECKING:
+    from .looping import Looping
+
 __tracebackhide__ = True
 
 
@@ -37,6 +41,7 @@ class Stage:
         """Where logs go. No credential may."""
         self.timeline = Timeline()
         self.subjects: list[Subject] = []
+        self.looping: list[Looping] = []
         self.cleanups = contextlib.ExitStack()
         self.audit = AuditLog(plane.access.audit_log)
         self.namespace = plane.new_namespace()

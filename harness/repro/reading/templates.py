@@ -1,0 +1,122 @@
+"""Makes a pasted pod fit to run in a cluster that has none of its surroundings."""
+
+from typing import Any
+
+from ...kube.objects import Object, name_of
+from .. import selectors
+from ..fields import REQUIRED
+from .findings import Findings
+
+MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
+BUILT_IN_PRIORITIES = ("system-cluster-critical", "system-node-critical")
+
+_ALWAYS_KEPT_LABELS = {"app", "app.kubernetes.io/name"}
+# Admission and the DaemonSet controller add these again.
+_AUTOMATIC_TOLERATIONS = {
+    f"node.kubernetes.io/{key}"
+    for key in ("not-ready", "unreachable", "disk-pressure", "memory-pressure", "pid-pressure", "network-unavailable")
+}
+
+
+class Templates:
+    def __init__(self, findings: Findings, node_names: dict[str, str], selected_labels: set[str]) -> None:
+        self._findings, self._notes = findings, findings.notes
+        self._node_names = node_names
+        # A label that nothing selects by would only keep alike pods apart.
+        self._labels = selected_labels | _ALWAYS_KEPT_LABELS
+
+    def of(self, pod: Object, namespace: str, title: str, *, is_daemon: bool = False) -> Object:
+        """`pod` is a pruned Pod or pod template. It is left as it is."""
+        metadata, spec = pod.get("metadata", {}), dict(pod["spec"])
+        spec.pop("nodeName", None)
+        spec.pop("ephemeralContainers", None)
+        if spec.pop("schedulerName", "default-scheduler") != "default-scheduler":
+            self._notes.guess("The default scheduler stands in for others", title)
+        if overhead := spec.pop("overhead", None):
+            spec["containers"] = [
+                *spec["containers"],
+                {"name": "runtime-overhead", "resources": {"requests": overhead}},
+            ]
+        for part in ("containers", "initContainers"):
+            spec[part] = [
+                _container(each, f"{part.lower()}-{number}", spec) for number, each in enumerate(spec.get(part, ()), 1)
+            ]
+        spec["tolerations"] = [
+            each for each in spec.get("tolerations", ()) if each.get("key") not in _AUTOMATIC_TOLERATIONS
+        ]
+        spec["volumes"] = [each for each in spec.get("volumes", ()) if self._matters(each, namespace)]
+        self._settle_priority(spec, title)
+        if is_daemon and "affinity" in spec:
+            node_affinity = {
+                key: value for key, value in spec["affinity"].get("nodeAffinity", {}).items() if key != REQUIRED
+            }
+            spec["affinity"] = _filled(spec["affinity"] | {"nodeAffinity": node_affinity})
+        for part in spec.keys() & {"affinity", "nodeSelector", "topologySpreadConstraints"}:
+            spec[part] = _without_merged_keys(self.with_our_node_names(spec[part]))
+        labels = {key: value for key, value in metadata.get("labels", {}).items() if key in self._labels}
+        if unused := metadata.get("labels", {}).keys() - labels.keys():
+            self._notes.ignore("Pods' labels that nothing selects by", *sorted(unused))
+        return _filled(
+            {"metadata": _filled({"labels": labels, "annotations": metadata.get("annotations")}), "spec": _filled(spec)}
+        )
+
+    def with_our_node_names(self, value: Object) -> Object:
+        renamed: Object = selectors.with_nodes_renamed(value, lambda name: self._node_names.get(name, name))
+        return renamed
+
+    def _matters(self, volume: Object, namespace: str) -> bool:
+        if "persistentVolumeClaim" not in volume:
+            return "emptyDir" in volume or "hostPath" in volume
+        objects, name = self._findings.objects, volume["persistentVolumeClaim"].get("claimName", "")
+        claim = objects["PersistentVolumeClaim"].get((namespace, name))
+        if claim and ("", claim.item.get("spec", {}).get("volumeName", "")) in objects["PersistentVolume"]:
+            return True
+        self._notes.ignore(
+            "Claims that could tie a pod to a zone, but whose volumes were not given", f"{namespace}/{name}"
+        )
+        return False
+
+    def _settle_priority(self, spec: Object, title: str) -> None:
+        """A dumped pod has its priority's value, from which its class can be made again."""
+        value, policy = spec.pop("priority", None), spec.pop("preemptionPolicy", None)
+        name = spec.get("priorityClassName") or (f"priority-{value}".replace("--", "-minus-") if value else None)
+        if name is None or name in BUILT_IN_PRIORITIES:
+            return
+        if ("", name) not in self._findings.objects["PriorityClass"]:
+            if value is None:
+                self._notes.guess(
+                    "Priority 0 where the PriorityClass was not given", f"{title} ({spec.pop('priorityClassName')})"
+                )
+                return
+            made = {"kind": "PriorityClass", "metadata": {"name": name}, "value": value, "preemptionPolicy": policy}
+            self._findings.add(made, title)
+        spec["priorityClassName"] = name
+
+
+def is_built_in(item: Object) -> bool:
+    return item["kind"] == "PriorityClass" and name_of(item) in BUILT_IN_PRIORITIES
+
+
+def _container(container: Object, spare_name: str, spec: Object) -> Object:
+    """Only a port on the host can keep a pod off a node."""
+    ports = [port for port in container.get("ports", ()) if port.get("hostPort") or spec.get("hostNetwork")]
+    return _filled(
+        {"name": spare_name} | container | {"ports": ports, "resources": _filled(container.get("resources", {}))}
+    )
+
+
+def _without_merged_keys(value: Any) -> Any:
+    """The API server writes a pod's `matchLabelKeys` into its selector, and refuses a new pod that has both."""
+    if isinstance(value, list):
+        return [_without_merged_keys(each) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if not isinstance(value.get("labelSelector"), dict):
+        return {key: _without_merged_keys(inner) for key, inner in value.items()}
+    merged = {each.get("key") for each in value["labelSelector"].get("matchExpressions", ())}
+    lists = value.keys() & {"matchLabelKeys", "mismatchLabelKeys"}
+    return value | {name: [key for key in value[name] if key not in merged] for name in lists}
+
+
+def _filled(value: Object) -> Object:
+    return {key: inner for key, inner in value.items() if inner}

@@ -1,0 +1,1 @@
+"""Builds a scenario's cluster, and runs the subjects on it."""

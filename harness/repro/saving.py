@@ -1,0 +1,155 @@
+"""Writes a scenario file, and a case that asserts what the replay came to."""
+
+import contextlib
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import yaml
+
+from ..model.errors import InputError
+from . import flags
+from .outcome import Outcome
+from .scenario import Scenario, plain_group
+
+SCENARIO_FILE = "scenario.yaml"
+
+_IDENTIFYING = re.compile(
+    r"(?P<uid>(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}))"
+    r"|(?P<address>(?<!\d)\d{1,3}(\.\d{1,3}){3}(?!\d)|(?<=ip-)\d{1,3}(-\d{1,3}){3}(?!\d))"
+    r"|(?P<account>(?<!\d)\d{12}(?!\d))"
+)
+_QUANTITIES = {
+    "cpu",
+    "memory",
+    "resources",
+    "reserved",
+    "capacity",
+    "allocatable",
+    "usage",
+    "faults",
+    "status",
+    "resourcePolicy",
+    "limits",
+}
+
+
+class Destination:
+    """Checked before the replay, so that none is run for nothing. An edited case is never overwritten."""
+
+    def __init__(self, folder: Path) -> None:
+        self._name = re.sub(r"\W+", "_", folder.resolve().name.lower(), flags=re.ASCII).strip("_") or "report"
+        self.scenario_file, self.case_file = folder / SCENARIO_FILE, folder / f"test_{self._name}.py"
+        with _writing():
+            for file in (self.scenario_file, self.case_file):
+                if file.exists():
+                    raise InputError(f"--save: {file} is there already; remove it, or name another folder")
+            if folder.exists() and not folder.is_dir():
+                raise InputError(f"--save: {folder} is not a folder")
+
+    def save(self, scenario: Scenario, outcome: Outcome | None, *, keeps_names: bool) -> None:
+        """There is no outcome if a subject crashed or hung. The case then fails as it is."""
+        mask = _Mask(is_off=keeps_names)
+        with _writing():
+            self.scenario_file.parent.mkdir(parents=True, exist_ok=True)
+            self.scenario_file.write_text(scenario_text(scenario, mask), encoding="utf-8")
+            self.case_file.write_text(_case_text(self._name, scenario, outcome, mask), encoding="utf-8")
+
+
+@contextlib.contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"--save: cannot write {error.filename}: {error.strerror}") from None
+
+
+class _Mask:
+    """Replaces addresses and ids inside names, the same one always alike, so that selectors still match."""
+
+    def __init__(self, *, is_off: bool = False) -> None:
+        self._is_off = is_off
+        self._stand_ins: dict[str, str] = {}
+
+    def __call__(self, value: Any, *, is_size: bool = False) -> Any:
+        if isinstance(value, str) and not (is_size or self._is_off):
+            return _IDENTIFYING.sub(self._stand_in, value)
+        if isinstance(value, list):
+            return [self(each, is_size=is_size) for each in value]
+        if isinstance(value, dict):
+            # A size in bytes may have twelve digits too.
+            return {self(key): self(inner, is_size=is_size or key in _QUANTITIES) for key, inner in value.items()}
+        return value
+
+    def _stand_in(self, found: re.Match[str]) -> str:
+        kind = next(name for name, text in found.groupdict().items() if text)
+        return self._stand_ins.setdefault(found[0], f"{kind[:4]}{len(self._stand_ins) + 1}")
+
+
+def scenario_text(scenario: Scenario, mask: _Mask | None = None) -> str:
+    plain = msgspec.to_builtins(scenario) | {"nodeGroups": [*map(plain_group, scenario.node_groups)]}
+    if cni := scenario.networking and scenario.networking.cni:
+        plain["networking"] = {name: {"cpuRequest": cni.cpu_request} for name in plain["networking"]}
+    masked = (mask or _Mask())(plain | {"flags": []}) | {
+        "flags": [flag if flags.holds_numbers(flag) else (mask or _Mask())(flag) for flag in scenario.flags]
+    }
+    return yaml.dump(masked, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, width=120)
+
+
+def _case_text(name: str, scenario: Scenario, outcome: Outcome | None, mask: _Mask) -> str:
+    markers = "[pytest.mark.ca, pytest.mark.vpa]" if scenario.of_kind("VerticalPodAutoscaler") else "pytest.mark.ca"
+    assertions = "\n".join(
+        f"    {line}" for line in (_assertions(scenario, outcome, mask) if outcome else ["assert outcome.settled"])
+    )
+    return f'''"""The assertions state what happened when this was saved. Change them to what should happen."""
+
+import pytest
+
+pytestmark = {markers}
+
+
+def test_{name}(replay):
+    outcome = replay("{SCENARIO_FILE}")
+
+{assertions}
+'''
+
+
+def _assertions(scenario: Scenario, outcome: Outcome, mask: _Mask) -> Iterator[str]:
+    if outcome.oscillates:
+        yield "assert outcome.oscillates"
+        return
+    yield f"assert {'' if outcome.settled else 'not '}outcome.settled"
+    if not outcome.settled:
+        return
+    for names in _interchangeable(scenario):
+        quoted = [f'"{mask(name)}"' for name in names]
+        if len(names) > 1 and len(set(changes := outcome.changes(*names))) > 1:
+            yield "# The autoscaler may choose among these groups."
+            yield f"assert outcome.changes({', '.join(quoted)}) == {changes}"
+            continue
+        for name, key in zip(names, quoted, strict=True):
+            group = outcome.node_groups[name]
+            yield f"assert outcome.sizes[{key}] == {group.after}  # It starts with {group.before}."
+    yield f"assert outcome.pending_pods == {outcome.pending_pods}"
+    for name, target in outcome.recommendations.items():
+        sizes = ", ".join(f'"{resource}": {size:_}' for resource, size in target.items())
+        key = msgspec.json.encode(mask(name)).decode()
+        yield f"assert outcome.recommendations[{key}] == pytest.approx({{{sizes}}}, rel=0.06)"
+
+
+def _interchangeable(scenario: Scenario) -> list[list[str]]:
+    """Expanders break ties at random, so a case must not say which of two alike groups grows."""
+    expander = flags.value_of("expander", scenario.flags)
+    ranks = {pattern: rank for rank, patterns in sorted(scenario.expander_priorities.items()) for pattern in patterns}
+    selecting = msgspec.json.encode([each.template["spec"] for each in scenario.workloads]).decode()
+    alike: defaultdict[object, list[str]] = defaultdict(list)
+    for group in scenario.node_groups:
+        size = (group.cpu, group.gpus) if expander in ("", "least-waste") else None
+        rank = "priority" in expander and ranks.get(f"(^|/){group.name}$")
+        selected = sorted((key, value) for key, value in group.labels.items() if f'"{key}"' in selecting)
+        alike[repr((size, rank, selected, sorted(group.taints), group.managed))].append(group.name)
+    return list(alike.values())

@@ -1,0 +1,164 @@
+"""The scenario: a cluster as a report describes it. Stored files must open in every later release.
+
+Whatever makes one, it is checked here, so nothing further on needs to distrust it.
+"""
+
+import re
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from ..kube.objects import Object
+from ..model import documents
+from ..model.shape import Networking, NodeGroup, parse_taint
+from ..model.units import seconds
+from . import fields, flags
+
+FORMAT_VERSION = 1
+MAX_NODES = 5_000
+MAX_PODS = 150_000
+MAX_BYTES = 256 * 2**20
+MAX_VALUES = 20_000_000
+
+PLACEABLE_KINDS = ("DaemonSet", "Pod", "ReplicaSet")
+NODE_NAME = re.compile(r"(?P<group>.+)-(?P<number>[1-9]\d{0,5})")
+"""A scenario calls the nodes of group `a` a-1, a-2 and so on."""
+MARKED_POD = re.compile(r"[a-z0-9.-]{1,200}-(?P<mark>w\d+p\d+)\b")
+
+
+class _Part(msgspec.Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True, rename="camel"):
+    pass
+
+
+class NodeState(_Part, kw_only=True):
+    """How one node departs from its group."""
+
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    taints: list[str] = []
+    capacity: dict[str, str] = {}
+    allocatable: dict[str, str] = {}
+    cordoned: bool = False
+    ready: bool = True
+
+    def __post_init__(self) -> None:
+        self.labels = fields.labels(self.labels)
+        self.annotations = fields.annotations(self.annotations)
+        self.capacity, self.allocatable = fields.amounts(self.capacity), fields.amounts(self.allocatable)
+        fields.prune(list(map(parse_taint, self.taints)), [fields.TAINT], path="taints")
+
+
+class Workload(_Part, kw_only=True):
+    """Pods that are alike, and what controls them."""
+
+    kind: Literal["DaemonSet", "Deployment", "Job", "Pod", "ReplicaSet", "StatefulSet"]
+    name: str
+    namespace: str = "default"
+    replicas: int = 1
+    """A DaemonSet has as many as it needs."""
+    nodes: list[str] = []
+    """Where its pods start, one entry for each. The scheduler places the rest."""
+    controller: str | None = None
+    """For kind Pod: the kind of a custom controller that owns them. It is not running."""
+    age: str = "10m"
+    """Of the pods that start on a node."""
+    usage: dict[str, dict[str, str]] = {}
+    """For a VPA: the steady CPU and memory use of each container."""
+    template: Object
+
+    def __post_init__(self) -> None:
+        self.name, self.namespace = fields.name(self.name), fields.namespace(self.namespace)
+        unread: set[str] = set()
+        self.template = fields.prune(self.template, fields.TEMPLATE, unread, "template")
+        if unread := unread - {"image"}:
+            raise ValueError(f"`template`: a scenario's pods have no {', '.join(sorted(unread))}")
+        self.usage = {container: fields.amounts(used) for container, used in self.usage.items()}
+        if not self.template.get("spec", {}).get("containers"):
+            raise ValueError("its pods have no containers")
+        if seconds(self.age) > 10**9:
+            raise ValueError(f"`age`: {self.age} is too long")
+        if self.nodes and self.kind not in PLACEABLE_KINDS:
+            raise ValueError(f"`nodes` needs one of the kinds {', '.join(PLACEABLE_KINDS)}")
+        if self.kind != "DaemonSet" and self.replicas < len(self.nodes):
+            raise ValueError(f"`replicas` must be at least {len(self.nodes)}")
+        if self.controller and not re.fullmatch(r"[A-Z][A-Za-z0-9]{0,62}", self.controller):
+            raise ValueError(f"`controller`: {self.controller!r} is not a kind")
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+
+class Scenario(_Part, kw_only=True):
+    format: Literal["scalecheck-scenario"]
+    version: int
+    flags: list[str] = []
+    gpu_label: str | None = None
+    networking: Networking | None = None
+    node_groups: list[NodeGroup]
+    nodes: dict[str, NodeState] = {}
+    expander_priorities: dict[int, list[str]] = {}
+    workloads: list[Workload] = []
+    objects: list[Object] = []
+    """Of the kinds in `fields.APPLIED`."""
+
+    def __post_init__(self) -> None:
+        for flag in self.flags:
+            flags.check(flag)
+        self.objects = [fields.applicable(item) for item in self.objects]
+        sizes = {group.name: group.size for group in self.node_groups}
+        _refuse_repeats([f"node group {group.name}" for group in self.node_groups])
+        _refuse_repeats([workload.title for workload in self.workloads])
+        for node in {*self.nodes, *(node for workload in self.workloads for node in workload.nodes)}:
+            named = NODE_NAME.fullmatch(node)
+            if not named or int(named["number"]) > sizes.get(named["group"], 0):
+                raise ValueError(
+                    f"there is no node {node!r}; those of group `a` are a-1, a-2 and so on, up to its size"
+                )
+        if sum(sizes.values()) > MAX_NODES or self.pod_count > MAX_PODS:
+            raise ValueError(f"a replay is limited to {MAX_NODES:,} nodes and {MAX_PODS:,} pods")
+
+    @property
+    def pod_count(self) -> int:
+        """At the start, at most."""
+        nodes = sum(group.size for group in self.node_groups)
+        return sum(len(each.nodes) or nodes if each.kind == "DaemonSet" else each.replicas for each in self.workloads)
+
+    def of_kind(self, kind: str) -> list[Object]:
+        return [item for item in self.objects if item["kind"] == kind]
+
+
+def pod_mark(workload: int, pod: int) -> str:
+    """Ends the name of a pod that a workload starts with. Both count from 0, and pods in the order of `nodes`."""
+    return f"w{workload}p{pod}"
+
+
+def _refuse_repeats(titles: list[str]) -> None:
+    seen = set()
+    for title in titles:
+        if title in seen:
+            raise ValueError(f"{title} is given twice")
+        seen.add(title)
+
+
+def from_document(document: Any, origin: str) -> Scenario:
+    return documents.convert(document, Scenario, origin, version=FORMAT_VERSION)
+
+
+def load(path: Path) -> Scenario:
+    return documents.read(path, Scenario, version=FORMAT_VERSION, max_bytes=MAX_BYTES, max_values=MAX_VALUES)
+
+
+def plain_group(group: NodeGroup) -> Object:
+    """Its fields, less those that have their default. Its size and limits are always there to be seen."""
+    return _without_defaults(group, keep=("size", "min", "max", "cpu", "memory"))
+
+
+def _without_defaults(struct: msgspec.Struct, keep: tuple[str, ...] = ()) -> Object:
+    plain = {}
+    for field in msgspec.structs.fields(struct):
+        default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+        if (value := getattr(struct, field.name)) != default or field.name in keep:
+            plain[field.encode_name] = _without_defaults(value) if isinstance(value, msgspec.Struct) else value
+    return plain
