@@ -74,7 +74,9 @@ class Rulers:
 
     def of(self, owner: Reference | None, labels: dict[str, str]) -> Vpa | None:
         if owner not in self._by_owner:
-            self._by_owner[owner] = self._over(owner) if self._by_target else None
+            self._by_owner[owner] = None  # If the lookup raises, the owner's other pods do not try it again.
+            if self._by_target:
+                self._by_owner[owner] = self._over(owner)
         found = self._by_owner[owner]
         return found[0] if found and found[1].matches(labels) else None
 

@@ -91,8 +91,11 @@ class Updater:
         for pod in pods:
             metadata = pod.metadata
             is_live = not metadata.deletion_timestamp and metadata.uid not in self._evicted
-            if is_live and (vpa := rulers.of(pod.owner, metadata.labels)):
-                ruled[vpa].append(pod)
+            try:
+                if is_live and (vpa := rulers.of(pod.owner, metadata.labels)):
+                    ruled[vpa].append(pod)
+            except ApiError as error:
+                log.warning(f"Passing over {metadata.key} and its siblings, whose controller cannot be read: {error}")
         return ruled
 
     def _budgets(self, vpa: Vpa, pods: Sequence[Pod]) -> dict[Pod, Budget]:

@@ -7,7 +7,7 @@ from scalecheck_autoscaler.runtime.objects import LabelSelector
 from scalecheck_autoscaler.vertical.admission.review import Namespace, Review, answer, pod_patch
 from scalecheck_autoscaler.vertical.pods import Size
 from scalecheck_autoscaler.vertical.sizing import Allowance, Bounds, LimitRange, allowances, resized
-from scalecheck_autoscaler.vertical.targets import Controller, Reference, parse_selector, topmost
+from scalecheck_autoscaler.vertical.targets import Controller, Reference, Rulers, parse_selector, topmost
 
 millicores = st.integers(100, 50_000)
 ratios = st.integers(1, 4)
@@ -107,3 +107,18 @@ def test_a_malformed_selector_is_refused():
 def test_a_cycle_of_owners_has_no_top():
     one, other = (Reference("apps/v1", "ReplicaSet", "ns", name) for name in "ab")
     assert topmost(one, {one: WEB._replace(owner=other), other: WEB._replace(owner=one)}.get) is None
+
+
+def test_an_unreadable_owner_is_asked_for_once_and_hides_no_other(make_vpa, make_pod):
+    def lookup(reference):
+        if reference.kind == "Secretive":
+            raise PermissionError
+        return WEB
+
+    vpa, pod = make_vpa(), make_pod()
+    rulers, secretive = Rulers([vpa], lookup), pod.owner._replace(kind="Secretive")
+    with pytest.raises(PermissionError):
+        rulers.of(secretive, {})
+
+    assert rulers.of(secretive, {}) is None
+    assert rulers.of(pod.owner, pod.metadata.labels) is vpa
