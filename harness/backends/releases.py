@@ -33,7 +33,7 @@ _DIFFERENCES = (
 def release_of(programs: Path, settings: Settings) -> Version:
     text = settings.kubernetes_version
     if settings.kubernetes_bin:
-        command = [programs / "kube-apiserver", "--version"]
+        command = [str(programs / "kube-apiserver"), "--version"]
         try:
             text = subprocess.run(command, capture_output=True, text=True, env=child_environment(), timeout=60).stdout
         except (OSError, subprocess.TimeoutExpired) as error:

@@ -134,9 +134,8 @@ class ClusterApi:
             min(running, key=lambda gate: bool(gate.holding)).report()
 
     def _check(self) -> None:
-        for part in (self._webhook, *self._gates.values()):
-            if part.failure:
-                raise HarnessError(f"the fake cloud failed: {part.failure!r}") from part.failure
+        for failure in filter(None, [self._webhook.failure, *(gate.failure for gate in self._gates.values())]):
+            raise HarnessError(f"the fake cloud failed: {failure!r}") from failure
 
 
 def _metrics_page(subject: Subject) -> bytes:

@@ -66,7 +66,8 @@ class ClusterApi:
     def groups(self, defaults: GroupOptions) -> list[Group]:
         assert self._watches
         leaving = self._leaving.copy()
-        deployments, sets, machines = (watch.items() for watch in self._watches)
+        watches = self._watches
+        deployments, sets, machines = watches.deployments.items(), watches.sets.items(), watches.machines.items()
         self._leaving -= leaving - {machine.metadata.uid for machine in machines}
         scalables = {_id("MachineDeployment", each): each for each in deployments}
         scalables |= {_id("MachineSet", each): each for each in sets if not _owner(each, "MachineDeployment")}
