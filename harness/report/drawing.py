@@ -1,5 +1,6 @@
 """Lays out a timeline. The templates turn these shapes into SVG."""
 
+import bisect
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -8,7 +9,7 @@ from ..timeline.story import PENDING_PODS, Demand, Entry, Level, Story
 
 WIDTH, LEFT, RIGHT = 1000, 130, 975
 _LEVEL_HEIGHT, _LANE_HEIGHT, _DEMAND_HEIGHT, _AXIS_HEIGHT = 44, 20, 130, 24
-_CHARACTER_WIDTH = 6.5
+_CHARACTER_WIDTH, _TICK_WIDTH = 6.5, 30
 _MOST_GROUPS = 8
 _LINES_IN_A_TIP = 8
 _LANES = {"case": "case steps", "cloud": "cloud", "event": "events", "node": "nodes", "pod": "pods"}
@@ -75,7 +76,7 @@ def _add_steps(figure: Figure, style: str, points: Sequence[tuple[float, float]]
 def _loop_figure(story: Story) -> Figure:
     """A column for each loop, after one for the set-up and before one for the end."""
     figure, end = Figure("By loop"), story.loops + 1
-    x = _scale(0, end + 1, LEFT, RIGHT)
+    x = _loop_scale({entry.loop for entry in story.entries}, end)
     groups = [level for level in story.levels if level.name != PENDING_PODS and level.steps]
     changing = sorted(groups, key=lambda level: len(level.steps) == 1)[:_MOST_GROUPS]
     if len(groups) > _MOST_GROUPS:
@@ -89,12 +90,25 @@ def _loop_figure(story: Story) -> Figure:
     for source in dict.fromkeys([*_LANES, *(entry.source for entry in story.entries)]):
         if entries := [entry for entry in story.entries if entry.source == source]:
             _add_lane(figure, source, entries, x)
-    numbered = range(1, end, 1 + end // 24)
-    has_room = [loop for loop in numbered if x(loop + 0.5) - x(0.5) > 30 < x(end + 0.5) - x(loop + 0.5)]
-    figure.paths[:0] = [("grid", f"M{x(loop)} 0V{figure.height}") for loop in [*numbered, end]]
-    ticks = [(0, "set-up"), *((loop, str(loop)) for loop in has_room), (end, "end")]
-    figure.add_axis("loop", [(x(loop + 0.5), text) for loop, text in ticks])
+    ticks = [(x(0.5), "set-up")]
+    for loop in range(1, end + 1, 1 + end // 1000):
+        if ticks[-1][0] + _TICK_WIDTH <= x(loop + 0.5) <= x(end + 0.5) - _TICK_WIDTH:
+            ticks.append((x(loop + 0.5), str(loop)))
+            figure.paths.insert(0, ("grid", f"M{x(loop)} 0V{figure.height}"))
+    figure.add_axis("loop", [*ticks, (x(end + 0.5), "end")])
     return figure
+
+
+def _loop_scale(eventful: set[int], end: int) -> Scale:
+    """Most loops only show that nothing more happens, so those in which something does are wider."""
+    loops, extra = sorted(eventful), max(5, end / 10)
+
+    def stretched(position: float) -> float:
+        whole = int(position)
+        return position + extra * (bisect.bisect_left(loops, whole) + (position - whole) * (whole in eventful))
+
+    even = _scale(0, stretched(end + 1), LEFT, RIGHT)
+    return lambda position: even(stretched(position))
 
 
 def _add_level(figure: Figure, name: str, style: str, level: Level, x: Scale, largest: int) -> None:
@@ -163,4 +177,4 @@ def _bytes(count: float) -> str:
 
 def _duration(seconds: float, span: float) -> str:
     unit, name = next((pair for pair in ((86400, "d"), (3600, "h"), (60, "min")) if span >= 3 * pair[0]), (1, "s"))
-    return f"{seconds / unit:.3g} {name}"
+    return f"{round(seconds / unit, 1):g} {name}"
