@@ -25,11 +25,11 @@ SCALE_DOWN_AT_ONCE = "--scale-down-unneeded-time=0s"
 
 class Autoscaler(Looping):
     def __init__(self, stage: Stage, flags: Sequence[str], *, mutual_tls: bool, through: Relay | None) -> None:
+        self._own_requests = AuditLog(stage.plane.access.audit_log)
         if stage.cluster_api:
             port = through.port if through else None
             super().__init__(stage, *stage.cluster_api.launch(flags, mutual_tls=mutual_tls, api_port=port))
             return
-        self._own_requests = AuditLog(stage.plane.access.audit_log)
         gate = LoopGate(stage.plane.pulse, stage.timeline)
         address = site_of(stage, AUTOSCALER).harness
         self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), address, mutual_tls=mutual_tls)
@@ -76,9 +76,18 @@ class Autoscaler(Looping):
 
     def _prepare_first_loop(self) -> None:
         """Older releases count on a 10 s interval to fill their caches. With ours they would act on empty ones."""
-        if self._stage.cluster_api:
-            return
         self._expect_start(lambda: self.loops, "begun")
+        cluster_api = self._stage.cluster_api
+        if cluster_api and not any(each.resource == "pods" for each in self._own_requests.requests()):
+            # It is held before it has asked for anything, and the next chance to hold it is after a loop.
+            with cluster_api.rehearsal(self._subject, SOFT_TAINT):
+                self._gate.open(1)
+                self._expect_start(lambda: self._gate.finished, "finished")
+                self._await_caches()
+        else:
+            self._await_caches()
+
+    def _await_caches(self) -> None:
         # A subject that lists without watching has no caches to fill, and only loses this time.
         timeout = self._stage.settings.patience / 4
         self._polled(lambda: self._own_requests.is_watching(AUTOSCALER.account, "nodes", "pods"), timeout)

@@ -13,7 +13,7 @@ from packaging.version import Version
 from ..cloud import clusterapi_objects
 from ..cloud.clusterapi import ClusterApiFront
 from ..cloud.clusterapi_webhook import Webhook
-from ..kube.objects import Object
+from ..kube.objects import Object, has_taint, name_of
 from ..model.component import AUTOSCALER
 from ..model.errors import HarnessError, MissingFeatureError, SubjectError
 from ..model.shape import NodeGroup
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 __tracebackhide__ = True
 
 _SCALES_FROM_ZERO = Version("1.25")
+_FAR_AHEAD = 365 * 24 * 3600  # Seconds; more than a case has aged any pod by.
 _PRICE_EXPANDER = re.compile(r"--expander=(.*,)?price(,.*)?")
 
 
@@ -38,16 +39,20 @@ class ClusterApi:
         self._is_reached = False
         stage.cloud.adapt = self._with_gpu_label
 
+    def serve(self) -> list[str]:
+        """Puts the cloud into the cluster, and returns the flags with which an autoscaler finds it."""
+        self.require_support()
+        self._publish()
+        self._await_webhook()
+        return ["--cloud-provider=clusterapi"]
+
     def launch(self, flags: Sequence[str], *, mutual_tls: bool, api_port: int | None) -> tuple[Subject, MeteredGate]:
         stage = self._stage
         if mutual_tls:
             raise MissingFeatureError("Cluster API has no connection of its own to secure")
         if any(map(_PRICE_EXPANDER.fullmatch, flags)):
             raise MissingFeatureError("Cluster API has no prices")
-        self.require_support()
-        self._publish()
-        self._await_webhook()
-        wiring = ["--cloud-provider=clusterapi"]
+        wiring = self.serve()
         subject = stage.launch(AUTOSCALER, case=flags, wiring=wiring, tuning=ca.TUNING_FOR_REPORTS, api_port=api_port)
         gate = MeteredGate(stage.plane.pulse, stage.timeline, lambda: _metrics_page(subject), self._publish)
         stage.cleanups.callback(gate.end)
@@ -61,6 +66,28 @@ class ClusterApi:
             raise MissingFeatureError(f"Cluster API has no {lack}")
         if release and Version(release) < _SCALES_FROM_ZERO and not all(group.target for group in groups):
             raise MissingFeatureError(f"with Cluster API, releases before {_SCALES_FROM_ZERO} see no empty group")
+
+    @contextlib.contextmanager
+    def rehearsal(self, subject: Subject, soft_taint: str) -> Iterator[None]:
+        """Makes a loop on half-filled caches harmless, and leaves it out of the count.
+
+        Meanwhile no pending pod is old enough for a scale-up. One loop cannot remove a node, only mark it.
+        """
+        stage = self._stage
+        pending = [pod for pod in stage.mirror.list("Pod") if "nodeName" not in pod["spec"]]
+        unmarked = {name_of(node) for node in stage.mirror.list("Node") if not has_taint(node, soft_taint)}
+        for pod in pending:
+            stage.plane.backdoor.age(pod, -_FAR_AHEAD)
+        stage.await_rest()
+        yield
+        self._gates[subject].count_afresh()
+        for pod in pending:
+            stage.plane.backdoor.age(pod, _FAR_AHEAD)
+        stage.mirror.sync()
+        for node in stage.mirror.list("Node"):
+            if name_of(node) in unmarked and has_taint(node, soft_taint):
+                stage.kubelets.remove_taints(name_of(node), [f"{soft_taint}:PreferNoSchedule"])
+        stage.await_rest()
 
     def _lacks(self) -> Iterator[str]:
         cloud = self._stage.cloud
@@ -132,6 +159,8 @@ class ClusterApi:
         running = [gate for subject, gate in self._gates.copy().items() if subject.process.status is None]
         if running:
             min(running, key=lambda gate: bool(gate.holding)).report()
+        else:
+            self._publish()  # For an autoscaler that a person has started.
 
     def _check(self) -> None:
         for failure in filter(None, [self._webhook.failure, *(gate.failure for gate in self._gates.values())]):

@@ -26,10 +26,11 @@ class MeteredGate:
         self, pulse: Pulse, timeline: Timeline, metrics_page: Callable[[], bytes], before_loop: Callable[[], None]
     ) -> None:
         self.arrived = 0
-        self.finished = 0
         self.holding = 0
         self.failure: Exception | None = None
         self._started = 0
+        self._finished = 0
+        self._rehearsed = 0
         self._limit: float = 0
         self._runs_free = False
         self._has_ended = False
@@ -45,7 +46,15 @@ class MeteredGate:
     def started(self) -> int:
         if self._runs_free:
             self._poll()
-        return self._started
+        return self._started - self._rehearsed
+
+    @property
+    def finished(self) -> int:
+        return self._finished - self._rehearsed
+
+    def count_afresh(self) -> None:
+        """Leaves the loops so far out of `started` and `finished`."""
+        self._rehearsed = self._finished
 
     def report(self) -> None:
         """Called while the subject writes its status, and returns when it may go on to another loop."""
@@ -82,14 +91,14 @@ class MeteredGate:
         while self._started < started:
             self._started += 1
             self._timeline.begin_loop()
-        self.finished = max(self.finished, finished)
-        self.arrived = self.finished + 1
+        self._finished = max(self._finished, finished)
+        self.arrived = self._finished + 1
         self._pulse.beat()
 
     def _poll(self) -> None:
         finished = _finished(self._metrics_page())
         with self._changed:
-            if finished > self.finished:
+            if finished > self._finished:
                 self._runs_free = True
                 self._count(finished=finished, started=finished + 1)
 
@@ -107,10 +116,10 @@ class MeteredGate:
         """Returns True once the subject has gone a while without a report, and False if the gate has ended."""
         with self._changed:
             while True:
-                seen = self.finished
+                seen = self._finished
                 if self._changed.wait_for(lambda: self._has_ended, _POLL_WHILE_FREE if self._runs_free else _POLL):
                     return False
-                if self._runs_free or (self.finished == seen and not self.holding):
+                if self._runs_free or (self._finished == seen and not self.holding):
                     return True
 
 

@@ -44,13 +44,18 @@ def up(stage: Stage, scenario: Scenario, vpa: Vpa, own_flags: Sequence[str], *, 
 
 def _serve_any_autoscaler(stage: Stage, chosen: Sequence[str]) -> str:
     """Returns the command line for one."""
-    site, gate = site_of(stage, AUTOSCALER), LoopGate(stage.plane.pulse, stage.timeline)
-    front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), site.harness)
-    stage.cleanups.callback(front.close)
-    gate.open()
-    gate.admit()  # An opened gate turns the first loop away, which would look like a fault.
+    site = site_of(stage, AUTOSCALER)
+    if stage.cluster_api:
+        to_cloud = stage.cluster_api.serve()
+    else:
+        gate = LoopGate(stage.plane.pulse, stage.timeline)
+        front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), site.harness)
+        stage.cleanups.callback(front.close)
+        gate.open()
+        gate.admit()  # An opened gate turns the first loop away, which would look like a fault.
+        to_cloud = front.flags
     port = site.port()
-    wiring = [*front.flags, *site.api_flags, f"--address={port.address.listen}:{port.number}"]
+    wiring = [*to_cloud, *site.api_flags, f"--address={port.address.listen}:{port.number}"]
     return shlex.join(stage.programs[AUTOSCALER].arguments(wiring=wiring, tuning=["--v=4", *ca.TUNING], case=chosen))
 
 
