@@ -17,13 +17,6 @@ defects:
       regressions/test_vpa_reports.py::test_a_faded_bucket_does_not_empty_a_checkpoint: 314572800 == 4992073454
 
   - component: vpa-recommender
-    releases: ["<1.4"]
-    reason: a CPU sample is weighted by its container's request
-    link: https://github.com/kubernetes/autoscaler/commit/ca812b36a3
-    cases:
-      vpa_recommender/test_history.py::test_a_sample_weighs_the_same_whatever_the_request: 2406 == 587
-
-  - component: vpa-recommender
     releases: ["<1.7"]
     reason: an OOM kill is noticed only when the container restarts, which in a Job it may never do
     link: https://github.com/kubernetes/autoscaler/pull/7955
