@@ -34,7 +34,7 @@ class Backdoor:
         self.store(_aged(item, age) if age else item for item in stamped)
 
     def store(self, items: Iterable[Object]) -> None:
-        """Writes whole objects in bulk and in order, over any of the same name."""
+        """Writes whole objects in bulk, over any of the same name."""
         self._etcd.put({_new_key(item): msgspec.json.encode(item) for item in items})
 
     def age(self, item: Object, seconds: float) -> None:

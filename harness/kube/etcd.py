@@ -2,15 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from http import HTTPStatus
+from pathlib import Path
 
+import grpc
 import msgspec
 import urllib3
+from google.protobuf.wrappers_pb2 import BytesValue
 
 from ..model.errors import HarnessError
 from .tls import Connection, Endpoint
 
 _EVERY_KEY = {"key": b"\0", "range_end": b"\0"}
 _WRITES_PER_TRANSACTION = 128  # etcd's default limit.
+_FEW_WRITES, _WRITES_IN_FLIGHT = 8, 128
+_PUT_TIMEOUT = 60
 
 
 class Record(msgspec.Struct):
@@ -46,6 +51,7 @@ class _WatchReply(msgspec.Struct):
 class Etcd:
     def __init__(self, endpoint: Endpoint) -> None:
         self.connection = Connection(endpoint)
+        self._endpoint = endpoint
 
     def revision(self) -> int:
         return self._call("range", {"key": b"\0"}).header.revision
@@ -58,7 +64,17 @@ class Etcd:
         return next(iter(self._call("range", {"key": key}).kvs), None)
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
-        self._write([{"request_put": {"key": key, "value": value}} for key, value in values.items()])
+        """Each in a revision of its own, and the last after all the others.
+
+        The API server drops a watcher that a burst leaves behind. That one resumes after the last revision that it
+        saw, so it would never hear of the rest of a transaction.
+        """
+        pairs = list(values.items())
+        one_by_one = pairs if len(pairs) <= _FEW_WRITES else pairs[-1:]
+        if at_once := pairs[: -len(one_by_one)]:
+            self._put_at_once(at_once)
+        for key, value in one_by_one:
+            self._call("put", {"key": key, "value": value})
 
     def delete(self, keys: Iterable[bytes]) -> None:
         self._write([{"request_delete_range": {"key": key}} for key in keys])
@@ -86,6 +102,23 @@ class Etcd:
             response.close()
         raise HarnessError("etcd closed the watch")
 
+    def _put_at_once(self, pairs: list[tuple[bytes, bytes]]) -> None:
+        """Through gRPC itself, which takes less than half the work of the gateway."""
+        endpoint, files = self._endpoint, self._endpoint.identity
+        credentials = grpc.ssl_channel_credentials(
+            *map(Path.read_bytes, (files.authority, files.key, files.certificate))
+        )
+        with grpc.secure_channel(
+            f"{endpoint.host}:{endpoint.port}", credentials, [("grpc.enable_http_proxy", 0)]
+        ) as channel:
+            put = channel.unary_unary("/etcdserverpb.KV/Put", _put_request)
+            try:
+                for start in range(0, len(pairs), _WRITES_IN_FLIGHT):
+                    for reply in [put.future(pair, _PUT_TIMEOUT) for pair in pairs[start : start + _WRITES_IN_FLIGHT]]:
+                        reply.result()
+            except grpc.RpcError as error:
+                raise HarnessError(f"etcd refused a put: {error}") from None
+
     def _write(self, operations: list[dict[str, dict[str, bytes]]]) -> None:
         # The last write gets a revision of its own: a cache that has reached it has seen all the others.
         leading, last = operations[:-1], operations[-1:]
@@ -98,3 +131,9 @@ class Etcd:
         if response.status != HTTPStatus.OK:
             raise HarnessError(f"etcd refused a {method}: {response.data.decode()}")
         return msgspec.json.decode(response.data, type=_Reply, strict=False)
+
+
+def _put_request(pair: tuple[bytes, bytes]) -> bytes:
+    """A PutRequest has the key as field 1 and the value as field 2, whose tag is 0x12."""
+    key, value = (BytesValue(value=part).SerializeToString() for part in pair)
+    return key + b"\x12" + value[1:]

@@ -19,7 +19,7 @@ SCENARIO_FILE = "scenario.yaml"
 
 _IDENTIFYING = re.compile(
     r"(?P<uid>(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}))"
-    r"|(?P<address>(?<!\d)\d{1,3}(\.\d{1,3}){3}(?!\d)|(?<=ip-)\d{1,3}(-\d{1,3}){3}(?!\d))"
+    r"|(?P<address>(?<!\d)\d{1,3}(\.\d{1,3}){3}(?!\d)|((?<=ip-)\d{1,3}|(?<!\d)(10|100|172|192))(-\d{1,3}){3}(?!\d))"
     r"|(?P<account>(?<!\d)\d{12}(?!\d))"
 )
 _QUANTITIES = {

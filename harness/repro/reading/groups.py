@@ -157,7 +157,8 @@ def _settle(draft: _Draft, name: str, findings: Findings, machines: MachineTypes
     if draft.limits:
         settings["min"], settings["max"] = draft.limits
     _guess_sizes(settings, name, findings)
-    return NodeGroup(**settings | {"name": name})
+    settings["name"] = name
+    return NodeGroup(**settings)
 
 
 def _guess_sizes(settings: dict[str, Any], name: str, findings: Findings) -> None:

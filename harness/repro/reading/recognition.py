@@ -16,6 +16,7 @@ Reader = Callable[[Findings, Object, str], None]
 
 _TELLTALE_KEYS = (
     *("apiVersion", "kind", "metadata", "spec", "containers", "template", "resources", "items", "NodeList"),
+    *("args", "command", "targetRef", "minAvailable"),
     *("nodeGroups", "managedNodeGroups", "clusterAutoscaler", "networking", "machineType", "priorities"),
     *installers.HELM_KEYS,
     *fields.PLACEMENT,

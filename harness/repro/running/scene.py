@@ -200,15 +200,19 @@ class Scene:
         self.controllers |= zip((each.title for each in herded), self.create([*map(_herd, herded)]), strict=True)
         owners = [_stored(_controller(each, templates[each.title])) for each in owned]
         self.controllers |= zip((each.title for each in owned), owners, strict=True)
-        plane.backdoor.store(map(_held, owners))
-        plane.publish()
         pods = [pod for each in workloads for pod in self._pods(each, templates[each.title], admitted[each.title])]
-        # Bound pods first, so that the scheduler knows what room there is.
-        pods.sort(key=lambda pod: "nodeName" not in pod["spec"])
-        plane.backdoor.store(pods)
-        last = next(
-            (each for pod in reversed(pods) if (each := self.workload_of(pod)) and each.kind == "ReplicaSet"), None
+        bound, pending = (
+            [pod for pod in pods if ("nodeName" in pod["spec"]) == is_bound] for is_bound in (True, False)
         )
+        # The controllers share one cache of pods: once the last ReplicaSet has its own, they all have.
+        last = next(
+            (each for each in map(self.workload_of, reversed(bound + pending)) if each and each.kind == "ReplicaSet"),
+            None,
+        )
+        plane.backdoor.store(_held(owner, counts=each is last) for each, owner in zip(owned, owners, strict=True))
+        plane.publish()
+        plane.backdoor.store(bound)  # First, so that the scheduler knows what room there is.
+        plane.backdoor.store(pending)
         if last:
             plane.wait(lambda: self._pods_counted(last) == last.replicas, "the controllers to see the scenario's pods")
         plane.backdoor.store(owner | _expected_status(each) for each, owner in zip(owned, owners, strict=True))
@@ -282,9 +286,11 @@ def _stored(manifest: Object) -> Object:
     return manifest | {"metadata": manifest["metadata"] | stamps, "status": {}}
 
 
-def _held(owner: Object) -> Object:
+def _held(owner: Object, *, counts: bool) -> Object:
+    """Unless it `counts`, it selects nothing, for it would write its status anew for every pod that arrives."""
     marks = {"deletionTimestamp": timestamp(), "finalizers": ["scalecheck.invalid/loading"]}
-    return owner | {"metadata": owner["metadata"] | marks, "status": {"observedGeneration": 1}}
+    spec = owner["spec"] | ({} if counts else {"selector": {"matchLabels": {WORKLOAD_LABEL: "none"}}})
+    return owner | {"metadata": owner["metadata"] | marks, "spec": spec, "status": {"observedGeneration": 1}}
 
 
 def _expected_status(workload: Workload) -> Object:
