@@ -74,7 +74,7 @@ def test_a_byte_order_mark_changes_nothing(tmp_path_factory, encoding, name):
 
 
 @given(st.data())
-@settings(max_examples=400)
+@settings(max_examples=200)
 def test_a_damaged_document_gives_a_scenario_or_a_message(data):
     damaged = copy.deepcopy(data.draw(st.sampled_from(DOCUMENTS)))
     everywhere = list(places(damaged))

@@ -42,8 +42,12 @@ def test_a_dump_shrinks_and_says_why_a_node_stays(play):
     assert (outcome.settled, outcome.pending_pods) == (True, 0)
 
 
-def test_a_snapshots_empty_group_grows_for_a_large_pod(play):
-    assert play("snapshot.json", "manifests.yaml").node_groups["large"].after > 0
+def test_a_scenario_of_format_1_still_opens(replay, examples):
+    outcome = replay(examples / "scenario.yaml")
+
+    reasons = {node: each.reason for each in outcome.kept_nodes for node in each.nodes}
+    assert "disruption budget" in reasons["workers-1"]
+    assert "scale-down-disabled" in reasons["workers-2"]
 
 
 def test_a_vpa_resizes_pods_that_then_need_a_node(play):
