@@ -68,6 +68,7 @@ class Autoscaler:
         self._grower = Grower(provider, self._tracker, events, metrics, options)
         drainer = Drainer(client, watch, events, metrics, options)
         self._remover = Remover(provider, watch, self._taints, drainer, events, metrics, options)
+        self._orders = demand.Orders()
         self._random = random.Random()
         self._first_loop = True
         self._defaults = GroupOptions(
@@ -144,7 +145,7 @@ class Autoscaler:
         self._metrics.unschedulable_pods.set(unjudged, "scheduler_unprocessed")
         with self._metrics.timed("filterOutSchedulable"):
             simulation, homeless = demand.project(
-                view.snapshot, view.workload, view.cluster, view.template_of, view.in_flight.removals
+                view.snapshot, view.workload, view.cluster, view.template_of, view.in_flight.removals, self._orders
             )
         homeless = [pod for pod in homeless if demand.old_enough(pod, options, view.now)]
         waiting = demand.still_arriving(homeless, options, view.now)
@@ -183,6 +184,7 @@ class Autoscaler:
             return False
         changes = {g: f"{{{g.id} {g.target}->{g.target + n} (max: {g.max_size})}}" for g, n in plan.increases.items()}
         grown = self._grow(view, plan.increases)
+        self._orders.note(plan.helped, grown)
         message = f"pod triggered scale-up: [{' '.join(changes[group] for group in grown)}]"
         for pod in plan.helped if grown else ():
             self._events.on_pod(pod, "TriggeredScaleUp", message)

@@ -1,11 +1,13 @@
 """Which pods need a new node, once everything that exists or is on its way has been filled."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
 from ...runtime.flags import parse_duration
+from ..model.groups import Group
 from ..model.nodes import GPU_RESOURCES
 from ..model.pods import Pod, Verdict
 from ..model.snapshot import Snapshot
@@ -45,14 +47,42 @@ def sort_pods(pods: Sequence[Pod], options: Options) -> Workload:
     return Workload(dict(on_node), pending)
 
 
+class Orders:
+    """Which groups were grown for which pods, so that a pod cannot take the booting node that another one needs."""
+
+    def __init__(self) -> None:
+        self._groups_of: dict[str, tuple[str, ...]] = {}
+
+    def note(self, pods: Iterable[Pod], groups: Iterable[Group]) -> None:
+        self._groups_of |= dict.fromkeys((pod.key for pod in pods), tuple(group.id for group in groups))
+
+    def seat(self, pending: Sequence[Pod], simulation: Simulation, upcoming: Mapping[str, list[Host]]) -> list[Pod]:
+        """Put pods on the nodes that were ordered for them, and return the rest."""
+        by_order: defaultdict[tuple[str, ...], list[Pod]] = defaultdict(list)
+        for pod in pending:
+            by_order[self._groups_of.get(pod.key, ())].append(pod)
+        rest = by_order.pop((), [])
+        self._groups_of = {pod.key: groups for groups, pods in by_order.items() for pod in pods}
+        for groups, pods in by_order.items():
+            hosts = [host for group in groups for host in upcoming.get(group, ())]
+            rest += place_all(pods, Placer(simulation, hosts), hosts[0].node) if hosts else pods
+        return rest
+
+
 def project(
-    snapshot: Snapshot, workload: Workload, cluster: ClusterHealth, template_of: TemplateOf, draining: Collection[str]
+    snapshot: Snapshot,
+    workload: Workload,
+    cluster: ClusterHealth,
+    template_of: TemplateOf,
+    draining: Collection[str],
+    orders: Orders,
 ) -> tuple[Simulation, list[Pod]]:
     """The cluster as it will be when nodes have booted and drains have ended, and the pods still without a place."""
     hosts = {node.name: Host(node, workload.on_node.get(node.name, ())) for node in snapshot.nodes}
-    upcoming = []
+    upcoming_in: dict[str, list[Host]] = {}
     for health in cluster.groups.values():
         if health.upcoming and (template := template_of(health.group)):
+            upcoming = upcoming_in[health.group.id] = []
             starting = [node for node in health.nodes if cluster.state_of[node.name] is State.NOT_STARTED]
             for node in starting[: health.upcoming]:
                 upcoming.append(template.host(pod for pod in hosts.pop(node.name).pods if not pod.belongs_to_node))
@@ -64,12 +94,13 @@ def project(
         displaced += [pod for pod in host.pods if not pod.belongs_to_node and not pod.deleted]
         host.reset(host.node, [pod for pod in host.pods if pod.belongs_to_node])
 
-    simulation = Simulation([*hosts.values(), *upcoming], snapshot)
+    simulation = Simulation(chain(hosts.values(), *upcoming_in.values()), snapshot)
+    pending = orders.seat(workload.pending, simulation, upcoming_in)
     placer = Placer(simulation, [host for name, host in simulation.hosts.items() if name not in draining])
     # Measured as the scale-up that ordered the upcoming nodes measured them, the pods pack the same way again.
     yardstick = placer.hosts[-1].node if placer.hosts else None
     place_all(displaced, placer, yardstick)
-    return simulation, [pod for pod in place_all(workload.pending, placer, yardstick) if not pod.daemon]
+    return simulation, [pod for pod in place_all(pending, placer, yardstick) if not pod.daemon]
 
 
 def old_enough(pod: Pod, options: Options, now: float) -> bool:

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from scalecheck_autoscaler.cluster.decide import demand, expanders
@@ -72,6 +72,15 @@ def test_booting_nodes_are_not_ordered_twice(machine, pending):
     world = world_of([(machine, 0, 100)], pending)
     world.scale_up()
     assert not world.scale_up().increases
+
+
+@given(groups, replicated(plain_asks))
+@example([({"zone": zone, "cpu": 2000}, 0, 9) for zone in "aca"], [Ask(cpu=0), Ask(cpu=1900), Ask(cpu=300, zone="c")])
+def test_no_pod_loses_its_booting_node_to_another(groups, pending):
+    world, served = world_of(groups, pending), set()
+    while (plan := world.scale_up()).increases:
+        assert served.isdisjoint(plan.helped)
+        served.update(plan.helped)
 
 
 @given(st.lists(st.tuples(st.integers(0, 8), st.integers(0, 8)), min_size=1, max_size=5), st.integers(0, 30))

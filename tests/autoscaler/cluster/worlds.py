@@ -92,7 +92,7 @@ class World:
         self.options, self.now = Options(flags), 1_000_000.0
         self.tracker, self.planner = HealthTracker(self.options), ScaleDownPlanner(self.options)
         self.groups, self.machines, self.nodes, self.pods, self.asks = [], {}, [], [], {}
-        self.extras, self.in_flight = {}, InFlight({})
+        self.extras, self.in_flight, self.orders = {}, InFlight({}), demand.Orders()
 
     def group(self, size=0, min_size=0, max_size=100, zero_or_max=False, **machine):
         settings = GroupOptions(self.options.scale_down_utilization_threshold, 0.5, 0, 0, 900, False, zero_or_max)
@@ -125,7 +125,7 @@ class World:
             group, self.cluster, workload.on_node, self.snapshot.daemon_sets, lambda _: self.machines[group]()
         )
         self.simulation, self.homeless = demand.project(
-            self.snapshot, workload, self.cluster, self.template_of, self.in_flight.removals
+            self.snapshot, workload, self.cluster, self.template_of, self.in_flight.removals, self.orders
         )
         return self.cluster
 
@@ -137,6 +137,7 @@ class World:
         for group, increase in plan.increases.items():
             group.target += increase
             self.tracker.scaled_up(group, increase, self.now)
+        self.orders.note(plan.helped, plan.increases)
         return plan
 
     def scale_down(self):
