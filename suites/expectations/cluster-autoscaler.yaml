@@ -99,6 +99,6 @@ defects:
   - component: autoscaler
     releases: [">=1.25,<1.36"]
     reason: safe-to-evict=on-completion is unknown before 1.36, so the pod is evicted
-    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-release-1.36/cluster-autoscaler/FAQ.md
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-release-1.36/cluster-autoscaler/utils/drain/drain.go
     cases:
       scale_down/test_blockers.py::test_a_pod_may_ask_to_finish_first: "] == []"

@@ -1,0 +1,42 @@
+"""The shipped cases keep their conventions, and whatever names a case names a real one."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from scalecheck.model.expectations import Expectations
+from scalecheck.model.folders import SUITES
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture(scope="module")
+def case_ids():
+    command = [sys.executable, "-m", "scalecheck.cli", "run", "--collect-only", "-q", "-m", "ca or vpa or scale"]
+    listing = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    return {line for line in listing.splitlines() if "::" in line}
+
+
+def test_every_case_says_what_it_shows():
+    silent = [
+        f"{path.name}::{node.name}"
+        for path in SUITES.glob("*/test_*.py")
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.FunctionDef) and node.name.startswith("test_") and not ast.get_docstring(node)
+    ]
+
+    assert silent == []
+
+
+def test_expectations_docs_and_mutants_name_real_cases(case_ids):
+    defects = Expectations((SUITES / "expectations").glob("*.yaml")).defects
+    texts = [path.read_text() for path in [*ROOT.glob("docs/*.md"), *ROOT.glob("tests/mutants/*/*.patch")]]
+    folders = "|".join({case.partition("/")[0] for case in case_ids})
+    mentioned = {found for text in texts for found in re.findall(rf"\b(?:{folders})/test_\w+\.py::\w+", text)}
+
+    assert {case for defect in defects for case in defect.cases} - case_ids == set()
+    assert mentioned - {case.partition("[")[0] for case in case_ids} == set()

@@ -1,0 +1,147 @@
+import contextlib
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import grpc
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import scalecheck.cloud
+from scalecheck.cloud import wire_pb2 as wire
+from scalecheck.cloud.externalgrpc import SERVICE, ExternalGrpcFront
+from scalecheck.cloud.model import Cloud, RefusalError
+from scalecheck.model.pulse import Pulse
+from scalecheck.model.shape import Faults, GroupOptions, NodeGroup
+from scalecheck.timeline.gate import LoopGate
+from scalecheck.timeline.record import Timeline
+
+
+class Nodes:
+    def __init__(self):
+        self.names = set()
+
+    def establish(self, machines):
+        self.names |= {machine.name for machine in machines}
+
+    def register(self, machine, faults):
+        self.names.add(machine.name)
+
+    def shut_down(self, name):
+        self.names.remove(name)
+
+
+def new_cloud(*groups):
+    nodes = Nodes()
+    cloud = Cloud("test", nodes, Pulse(), Timeline())
+    return cloud, nodes, [cloud.add_group(group) for group in groups]
+
+
+faults = st.builds(
+    Faults,
+    stock=st.none() | st.integers(0, 2),
+    shortage=st.sampled_from(["stockout", "silent"]),
+    boot_delay=st.sampled_from(["0s", "forever"]),
+    refuse_increase=st.booleans(),
+)
+
+
+@given(faults, st.lists(st.tuples(st.sampled_from(["increase", "decrease", "delete", "recover"]), st.integers(-1, 4))))
+def test_the_target_follows_granted_calls_and_nodes_follow_instances(faults, steps):
+    cloud, nodes, (group,) = new_cloud(NodeGroup(name="a", size=2, min=1, max=6, faults=faults))
+    actions = {
+        "increase": lambda count: cloud.increase("a", count),
+        "decrease": lambda count: cloud.decrease_target("a", count),
+        "delete": lambda count: cloud.delete("a", list(group.instances)[:count]),
+        "recover": lambda _: group.recover(),
+    }
+
+    for action, count in steps:
+        with contextlib.suppress(RefusalError):
+            actions[action](count)
+
+    granted = [
+        call.count if call.action == "increase" else -call.count for call in cloud.calls if call.outcome == "granted"
+    ]
+    assert group.target == 2 + sum(granted) <= 6
+    assert nodes.names == {instance.machine.name for instance in group.instances.values() if instance.has_booted}
+
+
+def test_requests_that_no_sound_autoscaler_makes_are_refused_and_remembered():
+    cloud, nodes, (managed, static) = new_cloud(
+        NodeGroup(name="a", size=1, min=1, max=2), NodeGroup(name="static", size=1, managed=False)
+    )
+
+    for request in (
+        lambda: cloud.increase("a", 2),
+        lambda: cloud.delete("a", list(managed.instances)),
+        lambda: cloud.delete("a", list(static.instances)),
+    ):
+        with pytest.raises(RefusalError):
+            request()
+
+    assert len(nodes.names) == 2
+    assert [text.rpartition(", but ")[2] for text in cloud.violations] == [
+        "1 + 2 is above the maximum of 2",
+        "the group would fall below its minimum of 1",
+        "a node belongs to static",
+    ]
+
+
+@pytest.fixture
+def call(tmp_path):
+    options = GroupOptions(scale_down_unneeded_time="1.5s")
+    cloud, _, _ = new_cloud(NodeGroup(name="a", cpu="3920m", options=options), NodeGroup(name="plain"))
+    with contextlib.closing(ExternalGrpcFront(cloud, LoopGate(Pulse(), Timeline()), tmp_path)):
+        address = json.loads((tmp_path / "cloud.json").read_text())["address"]
+        with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
+            yield lambda method, request: channel.unary_unary(f"/{SERVICE}/{method}")(request.SerializeToString())
+
+
+def test_templates_come_in_both_wire_formats(call):
+    template = wire.Template.FromString(call("NodeGroupTemplateNodeInfo", wire.GroupQuery(group="a")))
+
+    assert template.legacy_node == template.node
+    assert template.node.status.allocatable["cpu"].text == "3920m"
+
+
+def test_options_come_in_both_wire_formats_on_top_of_the_defaults(call):
+    query = wire.OptionsQuery(group="a", defaults=wire.Options(threshold=0.5))
+
+    options = wire.OptionsAnswer.FromString(call("NodeGroupGetOptions", query)).options
+
+    assert (options.threshold, options.legacy_unneeded_time.count) == (0.5, 1_500_000_000)
+    assert (options.unneeded_time.seconds, options.unneeded_time.nanoseconds) == (1, 500_000_000)
+
+
+def test_a_group_without_options_gets_the_one_answer_that_every_release_accepts(call):
+    assert call("NodeGroupGetOptions", wire.OptionsQuery(group="plain", defaults=wire.Options(threshold=0.5))) == b""
+
+
+def test_the_generated_messages_match_the_proto_file(tmp_path):
+    """After a change to wire.proto, copy the files that this makes into harness/cloud/."""
+    folder = Path(scalecheck.cloud.__file__).parent
+    outputs = [f"--python_out={tmp_path}", f"--pyi_out={tmp_path}"]
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-Iscalecheck/cloud={folder}", *outputs]
+
+    subprocess.run([*protoc, "scalecheck/cloud/wire.proto"], check=True)
+
+    for name in ("wire_pb2.py", "wire_pb2.pyi"):
+        assert (tmp_path / "scalecheck/cloud" / name).read_text() == (folder / name).read_text()
+
+
+def test_a_loop_that_began_before_the_gate_opened_is_turned_away():
+    pulse = Pulse()
+    gate, answers = LoopGate(pulse, Timeline()), []
+    held = threading.Thread(target=lambda: answers.append(gate.admit()))
+    held.start()
+    assert pulse.wait(lambda: gate.arrived, 20)
+
+    gate.open(loops=2)
+    held.join()
+    answers += [gate.admit(), gate.admit()]
+
+    assert (answers, gate.started, gate.finished) == ([False, True, True], 2, 1)
