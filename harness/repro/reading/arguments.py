@@ -7,7 +7,7 @@ from .. import fields, flags
 from .findings import Findings, blaming
 
 _KLOG_FLAG = re.compile(r'FLAG: --([\w.-]+)=\\?"(.*?)\\?"')
-_LOG_LINE = re.compile(r"\b[IWEF]\d{4} \d\d:\d\d")
+_LOG_LINE = re.compile(r"\b[IWEF]\d{4} \d\d:\d\d|FLAG: --")
 _COMMENT = re.compile(r"(^|\s)#.*")
 _ARROW = re.compile(r"<[-=]|[←⬅]")
 _FLAG = re.compile(
@@ -43,8 +43,12 @@ def in_list(arguments: Iterable[str]) -> list[Flag]:
 
 
 def starts_as_log(text: str) -> bool:
-    """A log may quote objects, but is none."""
     return any(_LOG_LINE.search(line) for line in text[:2000].strip().splitlines()[:2])
+
+
+def without_log(text: str) -> str:
+    """The other lines keep their numbers."""
+    return "\n".join("" if _LOG_LINE.search(line) else line for line in text.split("\n"))
 
 
 def without_arrow(text: str) -> str:

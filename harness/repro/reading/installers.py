@@ -275,14 +275,23 @@ def read_priorities(findings: Findings, table: Any, origin: str) -> None:
     findings.priorities |= {integer(priority): patterns for priority, patterns in by_priority.items()}
 
 
-def read_status(findings: Findings, status: str, origin: str) -> None:
-    """The status ConfigMap, which is the one place in a cluster that has the groups' limits."""
-    for name, least, most in _STATUS_TEXT.findall(status):
+def read_status_text(findings: Findings, status: str, origin: str) -> None:
+    """The status ConfigMap is the one place in a cluster that has the groups' limits."""
+    if not (read_old_status(findings, status) or status.startswith("Cluster-autoscaler status at")):
+        for report in documents.parse(status, f"{origin}: the autoscaler's status"):
+            read_status(findings, report, origin)
+
+
+def read_old_status(findings: Findings, status: str) -> bool:
+    """It was free text before 1.30."""
+    groups = _STATUS_TEXT.findall(status)
+    for name, least, most in groups:
         arguments.record_limits(findings, name, int(least), int(most))
-    if status.startswith("Cluster-autoscaler status at"):
-        return
-    for report in documents.parse(status, f"{origin}: the autoscaler's status"):
-        form: Form = {"nodeGroups": [{"name": text, "health": {"minSize": integer, "maxSize": integer}}]}
-        for group in prune(report, form).get("nodeGroups", ()):
-            if "name" in group and "maxSize" in (health := group.get("health", {})):
-                arguments.record_limits(findings, group["name"], health.get("minSize", 0), health["maxSize"])
+    return bool(groups)
+
+
+def read_status(findings: Findings, report: Object, _: str) -> None:
+    form: Form = {"nodeGroups": [{"name": text, "health": {"minSize": integer, "maxSize": integer}}]}
+    for group in prune(report, form).get("nodeGroups", ()):
+        if "name" in group and "maxSize" in (health := group.get("health", {})):
+            arguments.record_limits(findings, group["name"], health.get("minSize", 0), health["maxSize"])

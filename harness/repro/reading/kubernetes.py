@@ -17,7 +17,7 @@ from .findings import Findings
 
 CONTROLLER_KINDS = ("CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet")
 
-_SUBJECT = re.compile(r"cluster-autoscaler(?!-(operator|overprov))|vpa-(recommender|updater)")
+_SUBJECT = re.compile(r"cluster-autoscaler|vpa-(recommender|updater)|--(expander|scale-down-|skip-nodes-with-)")
 _UPCOMING_NODE = "cluster-autoscaler.k8s.io/upcoming-node"
 _TABLE_ROW = re.compile(rf"^ *(\S+) +((?:Not)?Ready\S*) .* (\S*{re.escape(HOSTNAME_LABEL)}=\S+) *$")
 
@@ -66,7 +66,7 @@ def _runs_a_subject(findings: Findings, pod_spec: Object, origin: str) -> bool:
     subjects = [
         container
         for container in filter(None, pod_spec.get("containers") or ())
-        if _SUBJECT.search(f"{container.get('image')} {container.get('name')} {container.get('command')}")
+        if _SUBJECT.search(repr([container.get(key) for key in ("image", "name", "command", "args")]))
     ]
     return sum(read_flags(findings, container, origin) for container in subjects) > 0
 
@@ -111,12 +111,6 @@ def _read_controller(kind: str, findings: Findings, document: Object, origin: st
 
 
 def _read_pod(findings: Findings, document: Object, origin: str) -> None:
-    if document.get("isFragment"):
-        metadata = document["metadata"]
-        template = {"metadata": metadata, "spec": document["spec"]}
-        findings.notes.guess("A pod's spec without a kind is a Deployment of one replica", origin)
-        _read_controller("Deployment", findings, {"metadata": metadata, "spec": {"template": template}}, origin)
-        return
     pod = _identify(
         findings, "Pod", pick(document, {"metadata": _METADATA, "spec": _POD_SPEC}, findings.fields_left_out), document
     )
@@ -171,7 +165,7 @@ def _read_config_map(findings: Findings, document: Object, origin: str) -> None:
     if "priorities" in data and ("priority" in name or not name):
         installers.read_priorities(findings, data["priorities"] or {}, origin)
     elif "status" in data and name.endswith("autoscaler-status"):
-        installers.read_status(findings, text(data["status"]), origin)
+        installers.read_status_text(findings, text(data["status"]), origin)
     else:
         findings.kinds_ignored["ConfigMap"] += 1
 

@@ -1,5 +1,6 @@
 """Tells what a block of text is by its content, and hands it to the reader for that."""
 
+import dataclasses
 import re
 from collections.abc import Callable
 from typing import Any
@@ -24,6 +25,7 @@ _TELLTALE_KEYS = (
 _STRUCTURED = re.compile(
     rf"""(?:^[ \t]*(?:- +)?|[{{,] ?)["']?(?:{"|".join(_TELLTALE_KEYS)})["']? ?:(?:\s|$|["{{\[])""", re.MULTILINE
 )
+_TELLTALE_REACH = 2**20
 _DEEPEST_WRAPPING = 4
 _WHAT_IS_READ = (
     "Kubernetes YAML or JSON, a snapshot, the autoscaler's flags, Helm values, kops or eksctl files, "
@@ -49,18 +51,41 @@ def explain_input() -> str:
 
 
 def _read_block(findings: Findings, block: Block) -> bool:
-    is_log = arguments.starts_as_log(block.text)
-    if is_log or not _STRUCTURED.search(block.text):
+    if arguments.starts_as_log(block.text):
         text.require_small(block.text, block.origin)
-        flags = arguments.in_text(block.text)
-        arguments.record(findings, flags, block.origin)
-        with blaming(block.origin):
-            has_nodes = kubernetes.read_node_table(findings, block.text, block.origin)
-        if not (flags or has_nodes or is_log or block.is_fenced):
-            text.parse(block)  # If it was meant as YAML, say where it breaks.
-        return bool(flags or has_nodes)
-    parsed = text.parse(block)
-    recognised = [_read_document(findings, document, block.origin) for document in parsed]
+        has_flags, rest = _read_lines(findings, block.text, block.origin), arguments.without_log(block.text)
+        # A log may quote parts of objects, but only a whole one can have been pasted after it.
+        has_objects = re.search(r"(?m)^ *kind: ", rest) and _read_documents(
+            findings, dataclasses.replace(block, text=rest)
+        )
+        return bool(has_flags or has_objects)
+    if _STRUCTURED.search(block.text, 0, _TELLTALE_REACH):
+        return _read_documents(findings, block)
+    text.require_small(block.text, block.origin)
+    if _read_lines(findings, block.text, block.origin):
+        return True
+    return not block.is_fenced and _read_documents(
+        findings, block
+    )  # If it was meant as YAML, this says where it breaks.
+
+
+def _read_lines(findings: Findings, lines: str, origin: str) -> bool:
+    arguments.record(findings, flags := arguments.in_text(lines), origin)
+    with blaming(origin):
+        return (
+            kubernetes.read_node_table(findings, lines, origin)
+            | installers.read_old_status(findings, lines)
+            | bool(flags)
+        )
+
+
+def _read_documents(findings: Findings, block: Block) -> bool:
+    recognised = [
+        _read_lines(findings, document.replace(" \\ ", " "), block.origin)
+        if isinstance(document, str)
+        else _read_document(findings, document, block.origin)
+        for document in text.parse(block)
+    ]
     if any(recognised) and not all(recognised):
         findings.notes.ignore("Not recognised as input", f"some documents of {block.origin}")
     return any(recognised)
@@ -92,7 +117,9 @@ def _read_document(findings: Findings, document: Any, origin: str, depth: int = 
             reader(findings, document, origin)
         return True
     if document.get("kind") and isinstance(document["kind"], str):
-        findings.kinds_ignored[document["kind"][:63]] += 1
+        if not re.fullmatch("[A-Za-z0-9]{1,63}", document["kind"]):
+            raise InputError(f"{origin}: {document['kind'][:80]!r} is not the name of a kind")
+        findings.kinds_ignored[document["kind"]] += 1
         return True
     return _read_fragment(findings, document, origin, depth)
 
@@ -111,6 +138,8 @@ def _reader_of(document: Object) -> Reader | None:
         return _BY_KIND.get(kind)
     if "format" in document and "nodeGroups" in document:
         return _read_scenario
+    if "clusterWide" in document:
+        return installers.read_status
     if "NodeList" in document:
         return kubernetes.read_snapshot
     if "managedNodeGroups" in document or re.search("'(instanceTypes?|m..Size)'", repr(document.get("nodeGroups"))):
@@ -133,9 +162,10 @@ def _read_fragment(findings: Findings, document: Object, origin: str, depth: int
     spec = document["spec"] if isinstance(document.get("spec"), dict) else document
     if kind := _kind_of_spec(spec):
         metadata = document.get("metadata") if isinstance(document.get("metadata"), dict) else {}
-        return _read_document(
-            findings, {"kind": kind, "metadata": metadata, "spec": spec, "isFragment": True}, origin, depth
-        )
+        if kind == "Pod":
+            findings.notes.guess("A pod's spec without a kind is a Deployment of one replica", origin)
+            kind, spec = "Deployment", {"template": {"metadata": metadata, "spec": spec}}
+        return _read_document(findings, {"kind": kind, "metadata": metadata, "spec": spec}, origin, depth)
     if spec.keys() & {"command", "args"}:
         with blaming(origin):
             return kubernetes.read_flags(findings, spec, origin)

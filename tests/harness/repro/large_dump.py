@@ -78,7 +78,10 @@ POD = {
                 "volumeMounts": [{"name": "token-$pod", "mountPath": "/var/run/secrets/token", "readOnly": True}],
             }
         ],
-        "dnsPolicy": "ClusterFirst", "priority": 0, "restartPolicy": "Always", "serviceAccountName": "default",
+        "dnsPolicy": "ClusterFirst",
+        "priority": 0,
+        "restartPolicy": "Always",
+        "serviceAccountName": "default",
         "tolerations": [
             {"key": f"node.kubernetes.io/{key}", "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300}
             for key in ("not-ready", "unreachable")
@@ -96,7 +99,11 @@ POD = {
         ],
     },
     "status": {
-        "phase": "Running", "hostIP": ADDRESS, "podIP": ADDRESS, "qosClass": "Burstable", "startTime": TIME,
+        "phase": "Running",
+        "hostIP": ADDRESS,
+        "podIP": ADDRESS,
+        "qosClass": "Burstable",
+        "startTime": TIME,
         "conditions": conditions(
             "PodReadyToStartContainers", "Initialized", "Ready", "ContainersReady", "PodScheduled", lastProbeTime=None
         ),
@@ -105,7 +112,10 @@ POD = {
                 "name": "$owner",
                 "containerID": f"containerd://{0:064}",
                 "imageID": f"registry.example.com/app@sha256:{0:064}",
-                "ready": True, "restartCount": 0, "started": True, "state": {"running": {"startedAt": TIME}},
+                "ready": True,
+                "restartCount": 0,
+                "started": True,
+                "state": {"running": {"startedAt": TIME}},
             }
         ],
     },

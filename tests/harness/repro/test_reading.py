@@ -73,6 +73,11 @@ def test_flags_as_people_paste_them(paste, pasted):
     assert paste(pasted).scenario.flags == ["--max-nodes-total=7"]
 
 
+@pytest.mark.parametrize("flags", ["klog.txt", "command.txt"])
+def test_flags_and_objects_can_be_piped_in_together(paste, examples, flags):
+    assert paste(f"{(examples / flags).read_text()}---{WEB}").scenario == paste(flags, WEB).scenario
+
+
 def test_flags_cannot_name_paths_addresses_or_the_provider(paste):
     unsafe = ["--kubeconfig=/k", "--address=:80", "--cloud-provider=aws", "--log-file=/f", "--grpc-expander-url=h:1"]
 
@@ -205,7 +210,7 @@ def test_a_table_of_nodes_takes_its_sizes_from_the_machine_type(paste):
 @pytest.mark.parametrize(
     "status",
     [
-        "nodeGroups:\n- name: eks-a-12\n  health: {minSize: 1, maxSize: 7}\n",
+        "clusterWide: {}\nnodeGroups:\n- name: eks-a-12\n  health: {minSize: 1, maxSize: 7}\n",
         "Cluster-autoscaler status at 2026:\n  Name:   eks-a-12\n  Health: Healthy (ready=1 (minSize=1, maxSize=7))\n",
     ],
 )
@@ -215,6 +220,7 @@ def test_limits_come_from_the_status(paste, status):
     group = groups(paste(listed(config_map, node("n", {"agentpool": "a"}))))["a"]
 
     assert (group.min, group.max) == (1, 7)
+    assert groups(paste(status, listed(node("n", {"agentpool": "a"}))))["a"] == group
 
 
 def test_pods_are_folded_into_workloads(paste):
