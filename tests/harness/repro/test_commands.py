@@ -6,8 +6,10 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
+import kubernetes
 import pytest
 
 from scalecheck.cli import main
@@ -16,18 +18,22 @@ from scalecheck.repro import saving
 
 ROOT = Path(__file__).parents[3]
 SCALECHECK = [sys.executable, "-m", "scalecheck.cli"]
+TIMEOUT = 600
 
 
 def scalecheck(*arguments, **options):
-    return subprocess.run([*SCALECHECK, *map(str, arguments)], capture_output=True, text=True, timeout=600, **options)
+    return subprocess.run([*SCALECHECK, *map(str, arguments)], capture_output=True, text=True, timeout=TIMEOUT, **options)
 
 
 @contextlib.contextmanager
 def running(*command):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        watchdog = threading.Timer(TIMEOUT, process.kill)  # Reading its output would otherwise wait for ever.
+        watchdog.start()
         try:
             yield process
         finally:
+            watchdog.cancel()
             process.kill()
 
 
@@ -41,8 +47,6 @@ def await_line(process, text):
 
 
 def client_of(process):
-    import kubernetes
-
     kubeconfig = Path(shlex.split(await_line(process, "export KUBECONFIG="))[1].partition("=")[2])
     return kubeconfig, kubernetes.config.new_client_from_config(str(kubeconfig), persist_config=False)
 
@@ -68,9 +72,8 @@ def test_from_a_pasted_report_to_a_fixed_verdict(tmp_path, examples):
     assert 'assert outcome.sizes["workers"] == 3' in case.read_text()
 
     case.write_text(case.read_text().replace('["workers"] == 3', '["workers"] == 1'))
-    verified = scalecheck(
-        "verify", "--before", before, "--after", after, "--cases", case.parent, "--others", "none", "--format", "json"
-    )
+    judged = "--cases", case.parent, "--others", "none", "--repeats", 1, "--format", "json"
+    verified = scalecheck("verify", "--before", before, "--after", after, *judged)
 
     assert verified.returncode == 0, verified.stdout + verified.stderr
     assert '"fixed"' in verified.stdout
@@ -101,8 +104,6 @@ def test_a_dump_of_a_live_cluster_replays_to_the_same_outcome(tmp_path, examples
 
 
 def test_a_failed_cases_cluster_is_kept_until_ctrl_c(tmp_path):
-    import kubernetes
-
     case = "def test_{}(cluster):\n    cluster.node_group('a', size=1, max=3)\n    cluster.autoscaler().loop()\n"
     failing = case.format("fails") + "    assert not cluster.deployment('web', replicas=2, cpu=3).pending\n"
     (tmp_path / "test_kept.py").write_text(failing + case.format("never_runs"))
