@@ -185,8 +185,12 @@ class HealthTracker:
         """Nodes that are being removed but are still part of the target."""
         if not health.states[State.BEING_DELETED]:
             return 0
-        live = {instance.id for instance in self._live(health.group)}
-        return sum(node.provider_id in live for node in health.nodes if node.taint(DELETION_TAINT))
+        group = health.group
+        live = {instance.id for instance in self._live(group)}
+        draining = sum(node.provider_id in live for node in health.nodes if node.taint(DELETION_TAINT))
+        # Some clouds lower the target as a deletion begins, and others as it ends.
+        deleting = sum(instance.deleting for instance in group.instances)
+        return draining + min(deleting, max(group.target - len(live), 0))
 
     def _follow_request(self, cluster: ClusterHealth, health: GroupHealth, now: float) -> None:
         group = health.group
