@@ -1,7 +1,8 @@
 """Edits that the API forbids, made in etcd. Watchers see them as ordinary events."""
 
+import functools
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -39,14 +40,26 @@ class Backdoor:
 
     def age(self, item: Object, seconds: float) -> None:
         """Moves the object's whole history back in time. An object that has gone is left alone."""
-        key = self._mirror.key_of(item)
-        while key and (record := self._etcd.get(key)):
-            if self._etcd.replace(record, msgspec.json.encode(_aged(msgspec.json.decode(record.value), seconds))):
-                return
+        self._edit(item, lambda stored: _aged(stored, seconds))
+
+    def resubmit(self, pod: Object) -> None:
+        """Ends a pending pod's backoff: the scheduler forgets a pod that is, for a moment, another scheduler's."""
+        for name in ("scalecheck.invalid", pod["spec"]["schedulerName"]):
+            self._edit(pod, functools.partial(_with_scheduler, name))
 
     def erase(self, items: Iterable[Object]) -> None:
         """Removes objects at once, past finalizers and grace periods."""
         self._etcd.delete(filter(None, map(self._mirror.key_of, items)))
+
+    def _edit(self, item: Object, change: Callable[[Object], Object]) -> None:
+        key = self._mirror.key_of(item)
+        while key and (record := self._etcd.get(key)):
+            if self._etcd.replace(record, msgspec.json.encode(change(msgspec.json.decode(record.value)))):
+                return
+
+
+def _with_scheduler(name: str, pod: Object) -> Object:
+    return pod | {"spec": pod["spec"] | {"schedulerName": name}}
 
 
 def _new_key(item: Object) -> bytes:

@@ -3,7 +3,7 @@
 from http import HTTPStatus
 
 from ..kube.audit import Request
-from ..kube.objects import Object, has_labels, is_live, is_terminating, name_of, namespace_of
+from ..kube.objects import Object, has_labels, is_live, is_terminating, is_unschedulable, name_of, namespace_of
 from ..kubelet.pods import LINGER_ANNOTATION, succeeded_status
 from ..model.errors import SubjectError
 from ..model.units import seconds
@@ -69,6 +69,9 @@ class Workload:
         stage = self._stage
         stage.await_rest()
         wanted = len(self.pods) if count is None else count
+        if self.running < wanted:
+            for pod in filter(is_unschedulable, self.pods):
+                stage.plane.backdoor.resubmit(pod)
         if not stage.holds_within(lambda: self.running == wanted, stage.settings.patience / 2):
             raise SubjectError(f"{wanted} pods of {self.name} should run, but {self.running} do")
 
