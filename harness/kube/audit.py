@@ -58,15 +58,13 @@ class AuditLog:
 
     def _read(self) -> None:
         with self._path.open("rb") as log:
-            # If a line was being written when we began, its rest is not ours.
+            # From the end of the line before, for if one was being written when we began, its rest is not ours.
             log.seek(max(self._offset - 1, 0))
-            if self._offset:
-                log.readline()
-            for line in iter(log.readline, b""):
-                if line.endswith(b"\n"):
-                    request = _parse(line)
-                    (self._requests if request.status else self._arrivals).append(request)
-                    self._offset = log.tell()
+            lines = log.read().split(b"\n")
+            end = log.tell() - len(lines.pop())  # The last may still be being written.
+        for request in map(_parse, lines[1:] if self._offset else lines):
+            (self._requests if request.status else self._arrivals).append(request)
+        self._offset = max(self._offset, end)
 
 
 def _parse(line: bytes) -> Request:
