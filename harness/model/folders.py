@@ -1,15 +1,22 @@
 """Where scalecheck's own files are."""
 
+import importlib.util
 import os
 from pathlib import Path
 
 import platformdirs
 
-import scalecheck_clusters
-import scalecheck_suites
 
-CLUSTERS = Path(scalecheck_clusters.__file__).resolve().parent
-SUITES = Path(scalecheck_suites.__file__).resolve().parent
+def _folder_of(package: str) -> Path:
+    """Without importing it: pytest warns about a plugin's package that was imported before it could be rewritten."""
+    spec = importlib.util.find_spec(package)
+    assert spec
+    assert spec.origin
+    return Path(spec.origin).resolve().parent
+
+
+CLUSTERS = _folder_of("scalecheck_clusters")
+SUITES = _folder_of("scalecheck_suites")
 
 
 def cache_folder() -> Path:
