@@ -2,12 +2,12 @@
 PYTHON ?= python3
 TOX := .venv/bin/tox
 
-.PHONY: test conformance mutants
+.PHONY: test conformance mutants bench
 
 test: $(TOX)
 	$(TOX) run
 
-conformance mutants: $(TOX)
+conformance mutants bench: $(TOX)
 	$(TOX) run -e $@ $(if $(ARGS),-- $(ARGS))
 
 $(TOX):

@@ -21,9 +21,15 @@ from ..process.ports import LOOPBACK, free_port
 from ..process.supervisor import Process, child_environment, scratch_folder
 from . import conda, releases
 from .access import Access
-from .tuning import API_SERVER_FLAGS, CONTROLLER_MANAGER_FLAGS, CONTROLLERS, SCHEDULER_FLAGS
+from .tuning import API_SERVER_FLAGS, CONTROLLER_MANAGER_FLAGS, CONTROLLERS, ETCD_FLAGS, SCHEDULER_FLAGS
 
 PROGRAMS = ("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")
+_TUNING = {
+    "etcd": ETCD_FLAGS,
+    "kube-apiserver": API_SERVER_FLAGS,
+    "kube-scheduler": SCHEDULER_FLAGS,
+    "kube-controller-manager": CONTROLLER_MANAGER_FLAGS | {"controllers": ",".join(CONTROLLERS)},
+}
 _START_TIMEOUT = 90.0
 _PROBE_INTERVAL = 0.03
 
@@ -42,10 +48,14 @@ def find_programs(settings: Settings) -> Path:
 
 
 @contextlib.contextmanager
-def start(settings: Settings, pulse: Pulse) -> Iterator[Access]:
+def start(settings: Settings, pulse: Pulse, *, stock: bool = False) -> Iterator[Access]:
+    """No case can run on a `stock` control plane. It is what benchmarks compare with."""
     programs = find_programs(settings)
     release = releases.release_of(programs, settings)
-    with scratch_folder() as folder, contextlib.closing(_Processes(programs, release, folder, pulse)) as processes:
+    with (
+        scratch_folder() as folder,
+        contextlib.closing(_Processes(programs, release, folder, pulse, stock)) as processes,
+    ):
         etcd = processes.start_etcd()
         api = processes.start_api_server(etcd)
         processes.start_controllers(api)
@@ -53,7 +63,8 @@ def start(settings: Settings, pulse: Pulse) -> Iterator[Access]:
 
 
 class _Processes:
-    def __init__(self, programs: Path, release: Version, folder: Path, pulse: Pulse) -> None:
+    def __init__(self, programs: Path, release: Version, folder: Path, pulse: Pulse, stock: bool) -> None:
+        self._is_stock = stock
         self._programs = programs
         self._release = release
         self._folder = folder
@@ -76,10 +87,6 @@ class _Processes:
             "key-file": identity.key,
             "trusted-ca-file": identity.authority,
             "client-cert-auth": "true",
-            "unsafe-no-fsync": "true",
-            # A lone member still waits out an election before it serves.
-            "heartbeat-interval": 10,
-            "election-timeout": 50,
         }
         self._spawn("etcd", flags)
         self._await_health(etcd, "/health")
@@ -113,15 +120,14 @@ class _Processes:
             "audit-policy-file": "audit-policy.json",
             "audit-log-path": "audit.log",
         }
-        self._spawn("kube-apiserver", flags | API_SERVER_FLAGS)
+        self._spawn("kube-apiserver", flags)
         self._await_health(api, "/readyz")
         return api
 
     def start_controllers(self, api: Endpoint) -> None:
         shared = {"kubeconfig": api.write_kubeconfig(self._folder / "admin.kubeconfig"), "secure-port": 0}
-        controllers = {"controllers": ",".join(CONTROLLERS)}
-        self._spawn("kube-controller-manager", shared | controllers | CONTROLLER_MANAGER_FLAGS)
-        self._spawn("kube-scheduler", shared | SCHEDULER_FLAGS)
+        self._spawn("kube-controller-manager", shared)
+        self._spawn("kube-scheduler", shared)
 
     def check(self) -> None:
         for process in self._running:
@@ -133,11 +139,12 @@ class _Processes:
             self._running.pop().kill()
 
     def _spawn(self, name: str, flags: Mapping[str, object]) -> None:
-        flags = releases.adjust(dict(flags), name, self._release)
+        flags = releases.adjust({**flags, **({} if self._is_stock else _TUNING[name])}, name, self._release)
         command = [str(self._programs / name), *(f"--{flag}={value}" for flag, value in flags.items())]
         # etcd reads ETCD_* as flags. Rarer garbage collection trades spare memory for scarce CPU.
         inherited = {key: value for key, value in child_environment().items() if not key.startswith("ETCD_")}
-        start = functools.partial(Process, environment=inherited | {"GOGC": "300"}, folder=self._folder)
+        environment = inherited if self._is_stock else inherited | {"GOGC": "300"}
+        start = functools.partial(Process, environment=environment, folder=self._folder)
         try:
             self._running.append(start(name, command, self._folder / f"{name}.log", on_exit=self._pulse.beat))
         except OSError as error:

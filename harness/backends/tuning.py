@@ -1,5 +1,12 @@
 """How every back end's control plane departs from a stock one."""
 
+ETCD_FLAGS: dict[str, object] = {
+    "unsafe-no-fsync": "true",
+    # A lone member still waits out an election before it serves.
+    "heartbeat-interval": 10,
+    "election-timeout": 50,
+}
+
 API_SERVER_FLAGS: dict[str, object] = {
     "storage-media-type": "application/json",  # The harness reads and edits objects in etcd.
     "enable-priority-and-fairness": "false",

@@ -111,6 +111,7 @@ class Etcd:
         with grpc.secure_channel(
             f"{endpoint.host}:{endpoint.port}", credentials, [("grpc.enable_http_proxy", 0)]
         ) as channel:
+            put: grpc.UnaryUnaryMultiCallable[tuple[bytes, bytes], bytes]
             put = channel.unary_unary("/etcdserverpb.KV/Put", _put_request)
             try:
                 for start in range(0, len(pairs), _WRITES_IN_FLIGHT):

@@ -60,7 +60,9 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if "scale" in config.option.markexpr:
+    if "scale" in config.option.markexpr or any(
+        options.selector(each).split("/")[0] == "scale" for each in config.args
+    ):
         return
     named = {argument.partition("::")[2] for argument in config.args}
     unasked = [

@@ -11,7 +11,6 @@ from ..model.component import AUTOSCALER
 from ..model.errors import HarnessError, MissingFeatureError, SubjectError
 from ..process.relay import Relay
 from ..subjects import ca
-from ..timeline.gate import LoopGate
 from .looping import Looping
 from .sites import site_of
 from .stage import Stage
@@ -30,7 +29,7 @@ class Autoscaler(Looping):
             port = through.port if through else None
             super().__init__(stage, *stage.cluster_api.launch(flags, mutual_tls=mutual_tls, api_port=port))
             return
-        gate = LoopGate(stage.plane.pulse, stage.timeline)
+        gate = stage.new_gate()
         address = site_of(stage, AUTOSCALER).harness
         self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), address, mutual_tls=mutual_tls)
         stage.cleanups.callback(self._front.close)
@@ -48,11 +47,11 @@ class Autoscaler(Looping):
     def nodes_being_removed(self) -> list[str]:
         return [name_of(node) for node in self._stage.mirror.list("Node") if has_taint(node, DELETION_TAINT)]
 
-    def next_batch(self, *, within_loops: int = 3) -> list[str]:
+    def next_batch(self, *, within_loops: int = 3, extra_seconds: float = 0) -> list[str]:
         """Steps loop by loop, and returns the nodes that the first loop to remove any marks for deletion."""
         earlier = self._doomed()
         for _ in range(within_loops):
-            self.loop()
+            self.loop(extra_seconds=extra_seconds)
             if batch := self._doomed() - earlier:
                 return sorted(batch)
         return []
@@ -92,8 +91,8 @@ class Autoscaler(Looping):
         timeout = self._stage.settings.patience / 4
         self._polled(lambda: self._own_requests.is_watching(AUTOSCALER.account, "nodes", "pods"), timeout)
 
-    def _await_first_loop(self) -> None:
-        super()._await_first_loop()
+    def _await_first_loop(self, extra_seconds: float) -> None:
+        super()._await_first_loop(extra_seconds)
         if self._stage.cluster_api:
             self._stage.cluster_api.require_support(self._subject.release)
 

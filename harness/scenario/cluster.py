@@ -16,7 +16,7 @@ from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
 from ..model.shape import Faults, NodeGroup, Shape, load_shape
 from ..process.relay import Relay
-from . import manifests
+from . import bulk, manifests
 from .autoscaler import Autoscaler
 from .groups import Group, Node
 from .manifests import PodOptions
@@ -108,6 +108,14 @@ class Cluster:
             self.patch(placed.object, {"spec": {"replicas": replicas, "template": {"spec": {"nodeName": node_name}}}})
         self.patch(placed.object, {"spec": {"template": {"spec": {"nodeName": None}}}})
         return placed
+
+    def crowd(self, name: str, *, on: Sequence[Node] = (), pending: int = 0, **options: Unpack[PodOptions]) -> Workload:
+        """A ReplicaSet whose pods are written in bulk: one running on each of these nodes, and so many more."""
+        places = [*(node.name for node in on), *itertools.repeat(None, pending)]
+        owner, pods = bulk.crowd(self._stage, name, places, **options)
+        self._stage.timeline.add("case", f"creates ReplicaSet {name} with {len(pods)} pods")
+        bulk.store(self._stage, [owner], pods)
+        return Workload(self._stage, owner)
 
     def disruption_budget(self, workload: Workload, **spec: int | str) -> Object:
         """Takes `minAvailable` or `maxUnavailable`."""

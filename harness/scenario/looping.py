@@ -55,11 +55,12 @@ class Looping:
     def http_status(self, path: str) -> int:
         return self._subject.http_get(path).status
 
-    def loop(self, times: int = 1) -> Self:
+    def loop(self, times: int = 1, *, extra_seconds: float = 0) -> Self:
         """Lets exactly this many loops run."""
         goal = self._gate.started + times
-        with self._running(times):
-            self._stage.wait(lambda: self._gate.finished >= goal, f"{self._subject.title} to finish a loop")
+        with self._running(times, extra_seconds):
+            what = f"{self._subject.title} to finish a loop"
+            self._stage.wait(lambda: self._gate.finished >= goal, what, extra_seconds=extra_seconds)
         self._stage.mirror.sync()
         return self
 
@@ -78,7 +79,7 @@ class Looping:
 
     def wait_until(self, holds: Callable[[], object], what: str, *, extra_seconds: float = 0) -> Self:
         """Runs until something holds. For what takes a timer or comes asynchronously; otherwise, `settle`."""
-        with self._running():
+        with self._running(extra_seconds=extra_seconds):
             self._stage.wait(holds, what, extra_seconds=extra_seconds)
         self._stage.mirror.sync()
         return self
@@ -149,23 +150,23 @@ class Looping:
         return stage.activity == activity and not stage.motion()
 
     @contextlib.contextmanager
-    def _running(self, loops: float = math.inf) -> Iterator[None]:
+    def _running(self, loops: float = math.inf, extra_seconds: float = 0) -> Iterator[None]:
         self._stage.await_rest()
         if not self._gate.started:
             self._prepare_first_loop()
         self._gate.open(loops)
         try:
-            self._await_first_loop()
+            self._await_first_loop(extra_seconds)
             yield
         finally:
             self._gate.close()
 
-    def _await_first_loop(self) -> None:
-        self._expect_start(lambda: self._gate.finished, "finished")
+    def _await_first_loop(self, extra_seconds: float) -> None:
+        self._expect_start(lambda: self._gate.finished, "finished", extra_seconds)
         self._subject.program.has_looped = True
 
-    def _expect_start(self, holds: Callable[[], object], verb: str) -> None:
-        program, timeout = self._subject.program, self._stage.settings.patience / 2
+    def _expect_start(self, holds: Callable[[], object], verb: str, extra_seconds: float = 0) -> None:
+        program, timeout = self._subject.program, self._stage.settings.patience / 2 + extra_seconds
         if self._stage.holds_within(holds, timeout):
             return
         hang = f"{self._subject.title} hangs: it had not {verb} its first loop after {timeout:g} s"

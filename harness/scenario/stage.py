@@ -16,6 +16,7 @@ from ..model.errors import HarnessError, SubjectError
 from ..model.settings import Settings
 from ..subjects.launcher import Subject
 from ..subjects.program import Programs
+from ..timeline.gate import LoopGate
 from ..timeline.record import Timeline
 from ..timeline.story import PENDING_PODS
 from . import motion
@@ -64,6 +65,9 @@ class Stage:
     def private_folder(self) -> Path:
         """A new folder for credentials, which goes with the case."""
         return Path(self.cleanups.enter_context(tempfile.TemporaryDirectory(dir=self.plane.access.private_folder)))
+
+    def new_gate(self) -> LoopGate:
+        return LoopGate(self.plane.pulse, self.timeline)
 
     def launch(
         self,

@@ -8,6 +8,7 @@ KEEP_FRESH_ANNOTATION = "scalecheck.invalid/keep-fresh"
 """A pending pod that has it keeps its true age."""
 
 PENDING_POD_AGE = 60  # Seconds. The autoscaler waits until a pod is 2 s old, and a GPU pod 30 s.
+_JOB_FINALIZER = "batch.kubernetes.io/job-tracking"
 
 
 def has_own_scheduler(pod: Object) -> bool:
@@ -26,6 +27,8 @@ class Stagehand:
     def is_due_to_age(self, pod: Object) -> bool:
         waits = is_unschedulable(pod) or (has_own_scheduler(pod) and "nodeName" not in pod["spec"])
         metadata = pod["metadata"]
+        # A Job keeps a pod that its kubelet is done with, and makes no other, until 10 s after it ended.
+        waits |= metadata.get("deletionGracePeriodSeconds") == 0 and _JOB_FINALIZER in metadata.get("finalizers", ())
         return (
             waits and metadata["uid"] not in self._aged and KEEP_FRESH_ANNOTATION not in metadata.get("annotations", {})
         )

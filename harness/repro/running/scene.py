@@ -1,12 +1,7 @@
-"""Builds a scenario's cluster.
-
-Nodes, ReplicaSets, DaemonSets and their pods go into etcd in bulk. Nothing validates them there, and one that cannot
-be decoded would break every list of its kind, so each distinct pod passes through the API server as a dry run first.
-"""
+"""Builds a scenario's cluster. Nodes, ReplicaSets, DaemonSets and their pods go into etcd in bulk."""
 
 import contextlib
 import itertools
-import uuid
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
@@ -15,12 +10,11 @@ import msgspec
 
 from ...kube.api import ApiError
 from ...kube.objects import Object, name_of, namespace_of
-from ...kubelet.pods import running_status
 from ...model.errors import InputError
 from ...model.machine import node_condition
 from ...model.shape import FORMAT_VERSION, Networking, Shape, parse_taint
 from ...model.units import amount, quantity_text, seconds, timestamp
-from ...scenario import Cluster, manifests
+from ...scenario import Cluster, bulk, manifests
 from ...scenario.stage import Stage
 from .. import selectors
 from ..fields import REQUIRED
@@ -177,11 +171,8 @@ class Scene:
             return spec, workload.namespace in limited and workload.namespace, b"LabelKeys" in spec and workload.title
 
         def admit(workload: Workload) -> Object:
-            template = templates[workload.title]
-            metadata = {"name": "dry-run", "namespace": workload.namespace, "labels": template["metadata"]["labels"]}
-            pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
             with _refusal_of(workload.title):
-                return self._stage.api.create(pod, dry_run=True)
+                return bulk.admit(self._stage, templates[workload.title], workload.namespace)
 
         likenesses = {each.title: likeness(each) for each in self.scenario.workloads}
         distinct = {likenesses[each.title]: each for each in self.scenario.workloads}
@@ -190,65 +181,30 @@ class Scene:
         return {title: admitted[key] for title, key in likenesses.items()}
 
     def _plant(self, workloads: list[Workload], templates: dict[str, Object], admitted: dict[str, Object]) -> None:
-        """Controllers go first, or their pods would be collected. They are marked as being deleted until they know
-        all their pods, because in that state they count pods but make none."""
         if not workloads:
             return
-        plane = self._stage.plane
         owned = [each for each in workloads if each.kind != "Pod"]
         herded = [each for each in workloads if each.kind == "Pod" and each.controller]
         self.controllers |= zip((each.title for each in herded), self.create([*map(_herd, herded)]), strict=True)
-        owners = [_stored(_controller(each, templates[each.title])) for each in owned]
+        owners = [bulk.stamped(_controller(each, templates[each.title])) for each in owned]
         self.controllers |= zip((each.title for each in owned), owners, strict=True)
         pods = [pod for each in workloads for pod in self._pods(each, templates[each.title], admitted[each.title])]
-        bound, pending = (
-            [pod for pod in pods if ("nodeName" in pod["spec"]) == is_bound] for is_bound in (True, False)
-        )
-        # The controllers share one cache of pods: once the last ReplicaSet has its own, they all have.
-        last = next(
-            (each for each in map(self.workload_of, reversed(bound + pending)) if each and each.kind == "ReplicaSet"),
-            None,
-        )
-        plane.backdoor.store(_held(owner, counts=each is last) for each, owner in zip(owned, owners, strict=True))
-        plane.publish()
-        plane.backdoor.store(bound)  # First, so that the scheduler knows what room there is.
-        plane.backdoor.store(pending)
-        if last:
-            plane.wait(lambda: self._pods_counted(last) == last.replicas, "the controllers to see the scenario's pods")
-        plane.backdoor.store(owner | _expected_status(each) for each, owner in zip(owned, owners, strict=True))
-        self._stage.await_rest()
-
-    def _pods_counted(self, workload: Workload) -> int:
-        found = self._stage.mirror.get(workload.kind, workload.name, workload.namespace) or {}
-        return int(found.get("status", {}).get("replicas", 0))
+        bulk.store(self._stage, owners, pods)
 
     def _pods(self, workload: Workload, template: Object, admitted: Object) -> Iterator[Object]:
         metadata = template["metadata"] | {
             "namespace": workload.namespace,
             "creationTimestamp": timestamp(seconds(workload.age)),
         }
-        if owner := self.controllers.get(workload.title):
-            reference = {key: owner[key] for key in ("apiVersion", "kind")} | {
-                key: owner["metadata"][key] for key in ("name", "uid")
-            }
-            metadata["ownerReferences"] = [reference | {"controller": True}]
-        is_daemon, running = workload.kind == "DaemonSet", admitted["status"] | running_status(admitted)
+        is_daemon, is_single = workload.kind == "DaemonSet", workload.kind == "Pod" and workload.replicas == 1
         unplaced = itertools.repeat(None, 0 if is_daemon else workload.replicas - len(workload.nodes))
-        is_single = workload.kind == "Pod" and workload.replicas == 1
-        for number, node in enumerate([*map(self.node_name, workload.nodes), *unplaced]):
-            name = (
-                workload.name
-                if is_single
-                else f"{workload.name[:200].rstrip('.-')}-{pod_mark(self._numbers[workload.title], number)}"
-            )
-            spec = admitted["spec"] | {"nodeName": node} if node else admitted["spec"]
-            yield {
-                "apiVersion": "v1",
-                "kind": "Pod",
-                "metadata": metadata | {"name": name, "uid": str(uuid.uuid4())},
-                "spec": _tied_to_its_node(spec) if is_daemon else spec,
-                "status": running if node else admitted["status"],
-            }
+        stem, place = workload.name[:200].rstrip(".-"), self._numbers[workload.title]
+        nodes_by_pod = {
+            workload.name if is_single else f"{stem}-{pod_mark(place, number)}": node
+            for number, node in enumerate([*map(self.node_name, workload.nodes), *unplaced])
+        }
+        for pod in bulk.copies(admitted, metadata, self.controllers.get(workload.title), nodes_by_pod):
+            yield pod | {"spec": _tied_to_its_node(pod["spec"])} if is_daemon else pod
 
 
 @contextlib.contextmanager
@@ -279,27 +235,6 @@ def _herd(workload: Workload) -> Object:
         "metadata": metadata,
         "spec": {"replicas": workload.replicas},
     }
-
-
-def _stored(manifest: Object) -> Object:
-    stamps = {"uid": str(uuid.uuid4()), "creationTimestamp": timestamp(), "generation": 1}
-    return manifest | {"metadata": manifest["metadata"] | stamps, "status": {}}
-
-
-def _held(owner: Object, *, counts: bool) -> Object:
-    """Unless it `counts`, it selects nothing, for it would write its status anew for every pod that arrives."""
-    marks = {"deletionTimestamp": timestamp(), "finalizers": ["scalecheck.invalid/loading"]}
-    spec = owner["spec"] | ({} if counts else {"selector": {"matchLabels": {WORKLOAD_LABEL: "none"}}})
-    return owner | {"metadata": owner["metadata"] | marks, "spec": spec, "status": {"observedGeneration": 1}}
-
-
-def _expected_status(workload: Workload) -> Object:
-    """It saves the controller a write for each ReplicaSet."""
-    if workload.kind != "ReplicaSet":
-        return {}
-    counts = dict.fromkeys(("replicas", "fullyLabeledReplicas"), workload.replicas)
-    counts |= dict.fromkeys(("readyReplicas", "availableReplicas"), len(workload.nodes))
-    return {"status": counts | {"observedGeneration": 1}}
 
 
 def _tied_to_its_node(spec: Object) -> Object:

@@ -13,7 +13,6 @@ from ...scenario.sites import site_of
 from ...scenario.stage import Stage
 from ...scenario.vertical import Recommender, Vpa
 from ...subjects import ca
-from ...timeline.gate import LoopGate
 from .. import flags, memento
 from ..scenario import Scenario
 from . import live, replay, timers, vertical
@@ -48,7 +47,7 @@ def _serve_any_autoscaler(stage: Stage, chosen: Sequence[str]) -> str:
     if stage.cluster_api:
         to_cloud = stage.cluster_api.serve()
     else:
-        gate = LoopGate(stage.plane.pulse, stage.timeline)
+        gate = stage.new_gate()
         front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), site.harness)
         stage.cleanups.callback(front.close)
         gate.open()

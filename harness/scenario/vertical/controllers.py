@@ -21,7 +21,7 @@ class Recommender(Looping):
     """Its loops are counted, and held, at its reads of the metrics API."""
 
     def __init__(self, stage: Stage, component: Component, feed: Feed, flags: Sequence[str]) -> None:
-        gate = LoopGate(stage.plane.pulse, stage.timeline)
+        gate = stage.new_gate()
         feed.serve(gate)
         self._feed = feed
         stage.await_rest()
@@ -38,16 +38,17 @@ class Updater(Looping):
     def __init__(self, stage: Stage, flags: Sequence[str]) -> None:
         stage.await_rest()
         subject = stage.launch(UPDATER, case=flags, tuning=vpa.UPDATER_TUNING)
-        super().__init__(stage, subject, LoopGate(stage.plane.pulse, stage.timeline))
+        gate = stage.new_gate()
+        super().__init__(stage, subject, gate)
         self._ended = threading.Event()
-        threading.Thread(target=self._count_loops, name="updater loops", daemon=True).start()
+        threading.Thread(target=self._count_loops, args=[gate], name="updater loops", daemon=True).start()
         stage.cleanups.callback(self._ended.set)
 
     def kill(self) -> None:
         self._ended.set()
         super().kill()
 
-    def _count_loops(self) -> None:
+    def _count_loops(self, gate: LoopGate) -> None:
         """Passes the gate once for each scrape that shows progress, so no loop is counted before it has happened."""
         seen = 0.0
         while not self._ended.wait(_SCRAPE_PAUSE):
@@ -55,4 +56,4 @@ class Updater(Looping):
             with contextlib.suppress(SubjectError):
                 if (loops := self._subject.metric(vpa.UPDATER_LOOPS, step="total") or 0) > seen:
                     seen = loops
-                    self._gate.admit()
+                    gate.admit()

@@ -22,7 +22,9 @@ TIMEOUT = 600
 
 
 def scalecheck(*arguments, **options):
-    return subprocess.run([*SCALECHECK, *map(str, arguments)], capture_output=True, text=True, timeout=TIMEOUT, **options)
+    return subprocess.run(
+        [*SCALECHECK, *map(str, arguments)], capture_output=True, text=True, timeout=TIMEOUT, **options
+    )
 
 
 @contextlib.contextmanager

@@ -1,0 +1,93 @@
+"""The Python recommender and updater against upstream's."""
+
+import contextlib
+import itertools
+import random
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from harness.kube.mirror import Mirror
+from harness.kube.objects import Object, name_of
+from harness.metrics.feed import Feed
+from harness.metrics.usage import Sample
+from harness.model.component import RECOMMENDER, UPDATER
+from harness.model.errors import SubjectError
+from harness.scenario import Cluster, bulk
+from harness.scenario.vertical.advice import vpa_manifest
+from harness.scenario.vertical.controllers import Recommender
+from harness.scenario.vertical.metrics_api import start_metrics_api
+from harness.scenario.vertical.resources import MAIN
+from harness.subjects import vpa
+
+from . import scenes
+from .figures import Figure
+from .rig import QUIET_LOG, Lap, Rig, TimedStage
+from .tally import Tally, loop_figures
+
+_VPAS, _REPLICAS = 1000, 2
+_FLAGS = QUIET_LOG, "--kube-api-qps=100000", "--kube-api-burst=100000"
+_UPDATER_INTERVAL, _SCRAPE_PAUSE = "1s", 0.3
+
+
+class _EverFresh(Feed):
+    """Every read finds a new minute's sample for every pod, a little under what it requests."""
+
+    def __init__(self, mirror: Mirror, pods: Sequence[Object]) -> None:
+        super().__init__(mirror)
+        self._pods, self._random = pods, random.Random(0)
+        self._seconds = itertools.count(int(time.time()) - 3600, 60)
+
+    def read(self, namespace: str | None) -> list[Object] | None:
+        second, pick = next(self._seconds), self._random.randrange
+        for pod in self._pods:
+            self.add(pod, MAIN, [Sample(second, pick(300, 400), pick(300, 400) << 20)])
+        return super().read(namespace)
+
+
+def loops(rig: Rig) -> Iterator[Figure]:
+    recommenders: defaultdict[str, Tally] = defaultdict(Tally)
+    with rig.stage() as stage, contextlib.closing(start_metrics_api(stage)) as server:
+        server.feed = feed = _EverFresh(stage.mirror, _build(stage))
+        for side in rig.sides(stage, RECOMMENDER):
+            recommender = Recommender(stage, RECOMMENDER, feed, _FLAGS).loop(rig.repeats + 1)
+            # The first loop may create the checkpoints, which later ones only rewrite.
+            recommenders[side] = Tally(stage.stopwatch.laps[1:], [stage.peak_mebibytes()])
+            recommender.kill()
+        updaters = {side: _update(stage, rig.repeats) for side in rig.sides(stage, UPDATER)}
+    yield from loop_figures("Recommender", recommenders)
+    yield from loop_figures("Updater", updaters)
+
+
+def _build(stage: TimedStage) -> list[Object]:
+    nodes = itertools.cycle(node.name for node in Cluster(stage).node_group("a", size=50, cpu=32, memory="64Gi").nodes)
+    crowds = [
+        bulk.crowd(stage, f"web-{each}", list(itertools.islice(nodes, _REPLICAS)), cpu="500m", memory="500Mi")
+        for each in range(_VPAS)
+    ]
+    scenes.store(stage, crowds)
+    for owner, _ in crowds:
+        stage.create(vpa_manifest(name_of(owner), owner, updatePolicy={"updateMode": "Recreate"}))
+    return [pod for each in crowds for pod in each.pods]
+
+
+def _update(stage: TimedStage, repeats: int) -> Tally:
+    """No pod needs an eviction. Nothing can hold an updater's loop, so its own account of the time is taken."""
+    stage.await_idle_machine()
+    subject = stage.launch(UPDATER, case=[*_FLAGS, vpa.WITHOUT_LEASE, f"--updater-interval={_UPDATER_INTERVAL}"])
+    totals: dict[float, float] = {}
+
+    def scrape(name: str) -> float:
+        return subject.metric(name, step="total") or 0
+
+    while len(totals) <= repeats:
+        time.sleep(_SCRAPE_PAUSE)
+        stage.check()
+        with contextlib.suppress(SubjectError):  # It may not listen yet.
+            count, seconds = scrape(vpa.UPDATER_LOOPS), scrape(vpa.UPDATER_LOOPS.replace("_count", "_sum"))
+            if count and count == scrape(vpa.UPDATER_LOOPS):
+                totals[count] = seconds
+    laps = [Lap((b - a) / (n - m), 0) for (m, a), (n, b) in itertools.pairwise(totals.items())]
+    tally = Tally(laps, [stage.peak_mebibytes()])
+    subject.kill()
+    return tally

@@ -1,0 +1,112 @@
+"""Thousands of pods at once, written straight into etcd.
+
+Nothing validates them there, and one that cannot be decoded would break every list of its kind, so each distinct pod
+passes through the API server as a dry run first.
+"""
+
+import uuid
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple, Unpack
+
+from ..kube.objects import Object, controller_uid, name_of, namespace_of
+from ..kubelet.pods import running_status
+from ..model.units import timestamp
+from . import manifests
+from .manifests import PodOptions
+from .stage import Stage
+from .stagehand import PENDING_POD_AGE
+
+
+class Crowd(NamedTuple):
+    owner: Object
+    pods: list[Object]
+
+
+def crowd(stage: Stage, name: str, places: Sequence[str | None], **options: Unpack[PodOptions]) -> Crowd:
+    """A ReplicaSet with a pod for each place: running on that node, or pending. It has yet to be stored."""
+    age = 0 if options.get("keep_fresh") else PENDING_POD_AGE
+    options["keep_fresh"] = True  # They are born as old as the stagehand would make them.
+    template, namespace = manifests.pod_template(name, **options), options.get("namespace", stage.namespace)
+    manifest = manifests.workload("ReplicaSet", name, len(places), template)
+    manifest["metadata"]["namespace"] = namespace
+    owner = stamped(manifest)
+    metadata = template["metadata"] | {"namespace": namespace, "creationTimestamp": timestamp(age)}
+    nodes_by_pod = {f"{name}-{number}": node for number, node in enumerate(places)}
+    return Crowd(owner, list(copies(admit(stage, template, namespace), metadata, owner, nodes_by_pod)))
+
+
+def admit(stage: Stage, template: Object, namespace: str) -> Object:
+    """The template's pod as the API server would store it."""
+    metadata = {"name": "dry-run", "namespace": namespace, "labels": template["metadata"]["labels"]}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
+    return stage.api.create(pod, dry_run=True)
+
+
+def stamped(manifest: Object) -> Object:
+    """A controller with what the API server would add."""
+    stamps = {"uid": str(uuid.uuid4()), "creationTimestamp": timestamp(), "generation": 1}
+    return manifest | {"metadata": manifest["metadata"] | stamps, "status": {}}
+
+
+def copies(
+    admitted: Object, metadata: Object, owner: Object | None, nodes_by_pod: Mapping[str, str | None]
+) -> Iterator[Object]:
+    if owner:
+        reference = {key: owner[key] for key in ("apiVersion", "kind")} | {
+            key: owner["metadata"][key] for key in ("name", "uid")
+        }
+        metadata = metadata | {"ownerReferences": [reference | {"controller": True}]}
+    running = admitted["status"] | running_status(admitted)
+    for name, node in nodes_by_pod.items():
+        yield {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": metadata | {"name": name, "uid": str(uuid.uuid4())},
+            "spec": admitted["spec"] | {"nodeName": node} if node else admitted["spec"],
+            "status": running if node else admitted["status"],
+        }
+
+
+def store(stage: Stage, owners: Sequence[Object], pods: Sequence[Object]) -> None:
+    """Controllers go first, or their pods would be collected.
+
+    Until they know all their pods they are marked as being deleted, for then they count pods but make none.
+    """
+    plane = stage.plane
+    bound, pending = ([pod for pod in pods if ("nodeName" in pod["spec"]) == is_bound] for is_bound in (True, False))
+    replica_sets = {owner["metadata"]["uid"]: owner for owner in owners if owner["kind"] == "ReplicaSet"}
+    # The controllers share one cache of pods: once the last ReplicaSet has its own, they all have.
+    last = next(
+        (replica_sets[uid] for uid in map(controller_uid, reversed(bound + pending)) if uid in replica_sets), None
+    )
+    plane.backdoor.store(_held(owner, counts=owner is last) for owner in owners)
+    plane.publish()
+    plane.backdoor.store(bound)  # First, so that the scheduler knows what room there is.
+    plane.backdoor.store(pending)
+    if last:
+        plane.wait(lambda: _pods_counted(stage, last) == last["spec"]["replicas"], "the controllers to see their pods")
+    ready = Counter(map(controller_uid, bound))
+    plane.backdoor.store(_released(owner, ready[owner["metadata"]["uid"]]) for owner in owners)
+    stage.await_rest()
+
+
+def _pods_counted(stage: Stage, owner: Object) -> int:
+    found = stage.mirror.get(owner["kind"], name_of(owner), namespace_of(owner)) or {}
+    return int(found.get("status", {}).get("replicas", 0))
+
+
+def _held(owner: Object, *, counts: bool) -> Object:
+    """Unless it `counts`, it selects nothing, for it would write its status anew for every pod that arrives."""
+    marks = {"deletionTimestamp": timestamp(), "finalizers": ["scalecheck.invalid/loading"]}
+    spec = owner["spec"] | ({} if counts else {"selector": {"matchLabels": {"scalecheck.invalid/loading": "none"}}})
+    return owner | {"metadata": owner["metadata"] | marks, "spec": spec, "status": {"observedGeneration": 1}}
+
+
+def _released(owner: Object, ready: int) -> Object:
+    """A ReplicaSet gets the status that its controller would write, which saves that write."""
+    if owner["kind"] != "ReplicaSet":
+        return owner
+    counts = dict.fromkeys(("replicas", "fullyLabeledReplicas"), owner["spec"]["replicas"])
+    counts |= dict.fromkeys(("readyReplicas", "availableReplicas"), ready)
+    return owner | {"status": counts | {"observedGeneration": 1}}

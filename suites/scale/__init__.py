@@ -1,0 +1,1 @@
+"""A thousand nodes or pods. These cases run only when asked for."""
