@@ -1,6 +1,8 @@
 """Programs from conda-forge, fetched once into the user's cache."""
 
 import asyncio
+import contextlib
+import hashlib
 import re
 import shutil
 from collections.abc import Sequence
@@ -28,6 +30,23 @@ def fetch(specs: Sequence[str], programs: Sequence[str]) -> Path:
     except OSError as error:
         raise HarnessError(f"cannot fill the cache in {cache}: {error}. SCALECHECK_CACHE can name another") from None
     return prefix / "bin"
+
+
+def discard_if_damaged(folder: Path) -> None:
+    """For when a program has failed. Checksums would take too long for every run."""
+    prefix = folder.parent
+    for record in (prefix / "conda-meta").glob("*.json"):
+        for entry in rattler.PrefixRecord.from_path(record).paths_data.paths:
+            path, expected = prefix / entry.relative_path, entry.sha256_in_prefix or entry.sha256
+            if path.parent == folder and expected and not path.is_symlink() and _checksum(path) != expected:
+                (prefix / "inventory").unlink(missing_ok=True)
+                raise HarnessError(f"{path} is damaged. The next run will fetch it again")
+
+
+def _checksum(path: Path) -> bytes | None:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest()
+    return None
 
 
 def _inventory(prefix: Path, programs: Sequence[str]) -> str:

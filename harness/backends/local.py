@@ -56,10 +56,15 @@ def start(settings: Settings, pulse: Pulse, *, stock: bool = False) -> Iterator[
         scratch_folder() as folder,
         contextlib.closing(_Processes(programs, release, folder, pulse, stock)) as processes,
     ):
-        etcd = processes.start_etcd()
-        api = processes.start_api_server(etcd)
-        processes.start_controllers(api)
-        yield Access(api, etcd, folder / "audit.log", folder, processes.check)
+        try:
+            etcd = processes.start_etcd()
+            api = processes.start_api_server(etcd)
+            processes.start_controllers(api)
+            yield Access(api, etcd, folder / "audit.log", folder, processes.check)
+        except HarnessError:
+            if not settings.kubernetes_bin:
+                conda.discard_if_damaged(programs)
+            raise
 
 
 class _Processes:
