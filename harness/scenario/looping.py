@@ -64,6 +64,12 @@ class Looping:
         self._stage.mirror.sync()
         return self
 
+    def pause(self, seconds: float) -> Self:
+        """Lets a timer of the subject's own run out between two loops, as a long interval would."""
+        self._stage.timeline.add("case", f"holds {self._subject.title} for {seconds:g} s")
+        self._stage.holds_within(lambda: False, seconds)
+        return self
+
     def release(self, loops: float = math.inf) -> None:
         """Lets loops run without waiting on them, for a cluster that a person watches."""
         self._gate.open(loops)

@@ -52,6 +52,7 @@ defects:
     link: https://github.com/kubernetes/autoscaler/issues/5870
     cases:
       regressions/test_cluster_autoscaler.py::test_5870_thirty_nodes_go_in_one_wave[max-empty-bulk-delete]: "10 == 30"
+      scale/test_a_thousand.py::test_a_thousand_empty_nodes_go_in_one_wave[max-empty-bulk-delete]: "10 == 1000"
 
   - component: autoscaler
     releases: [">=1.25,<1.32.3"]
@@ -102,3 +103,18 @@ defects:
     link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-release-1.36/cluster-autoscaler/utils/drain/drain.go
     cases:
       scale_down/test_blockers.py::test_a_pod_may_ask_to_finish_first: "] == []"
+
+  - component: autoscaler
+    releases: [">=1.36,<1.38"]
+    reason: nodes on their way count only if this process ordered them, so they are ordered a second time
+    link: https://github.com/kubernetes/autoscaler/commit/251652c2ee
+    cases:
+      failures/test_interruptions.py::test_a_restart_in_mid_scale_up_adds_nothing: "[2, 2] == [2]"
+      scale_up/test_growth.py::test_a_resize_from_outside_counts_as_capacity: "[1] == []"
+
+  - component: autoscaler
+    releases: [">=1.36,<1.38"]
+    reason: an overdue instance is no longer awaited, so its scale-up reads as a success and the group is not backed off
+    link: https://github.com/kubernetes/autoscaler/commit/1b7bc8dfe0
+    cases:
+      failures/test_cloud.py::test_an_overdue_instance_does_not_hide_the_timeout: "([1, 1], []) =="

@@ -106,11 +106,25 @@ def test_a_scale_up_times_out(cluster, flags, options):
     roomy = cluster.node_group("roomy", cpu=8)
     web = cluster.deployment("web", cpu=3)
 
-    autoscaler = cluster.autoscaler(LEAST_WASTE, *flags).wait_until(lambda: roomy.added, "the next group to grow")
+    # The instance is first seen after the pause, so that only the order is overdue. The next case has both overdue.
+    autoscaler = cluster.autoscaler(LEAST_WASTE, *flags).loop().pause(0.3)
+    autoscaler.wait_until(lambda: roomy.added, "the next group to grow")
 
     assert snug.increases == [1]
     autoscaler.wait_until(lambda: cluster.events("ScaleUpTimedOut"), "the event ScaleUpTimedOut")
     web.wait_running()
+
+
+def test_an_overdue_instance_does_not_hide_the_timeout(cluster):
+    """If the order and its instance become overdue between the same two loops, the next group is still tried."""
+    snug = cluster.node_group("snug", cpu=3, faults=NEVER_BOOTS)
+    roomy = cluster.node_group("roomy", cpu=8)
+    cluster.deployment("web", cpu=3)
+
+    autoscaler = cluster.autoscaler(LEAST_WASTE, "--max-node-provision-time=2s").loop(2).pause(2)
+    autoscaler.wait_until(lambda: len(snug.increases + roomy.increases) > 1, "a second scale-up")
+
+    assert (snug.increases, roomy.increases) == ([1], [1])
 
 
 def test_an_instance_that_never_registers_is_deleted(cluster):

@@ -66,11 +66,13 @@ def test_memory_grows_with_every_oom_kill(vpa):
     web = vpa.workload(requests=resources(memory="1Gi"), limits=resources(memory="1Gi"))
     web.use(steady(memory="1Gi", during="5m"))
     web.autoscale(update={"minReplicas": 1}, policy={"controlledResources": ["memory"]})
-    recommender = vpa.recommender().settle()
+    recommender = vpa.recommender()
     vpa.admission()
     limits = []
 
     for _ in range(2):
+        # The pod lives for a minute, in which a recommender gets to know it.
+        recommender.settle()
         web.oom_kill()
         recommender.settle()
         # An updater that was running already would evict before the recommender has seen the kill.
