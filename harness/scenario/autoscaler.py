@@ -1,6 +1,7 @@
 """A Cluster Autoscaler under test."""
 
 from collections.abc import Sequence
+from typing import Self
 
 import yaml
 
@@ -55,6 +56,11 @@ class Autoscaler(Looping):
             if batch := self._doomed() - earlier:
                 return sorted(batch)
         return []
+
+    def finish_removals(self) -> Self:
+        """Runs no loop until the nodes that it is removing have gone, as a long interval would."""
+        self._stage.wait(lambda: not self.nodes_being_removed, "the nodes that are being removed to go")
+        return self
 
     def status(self, name: str = "cluster-autoscaler-status", namespace: str = "kube-system") -> Object:
         """The status ConfigMap's report. The case skips if that is free text, as it was before 1.30."""

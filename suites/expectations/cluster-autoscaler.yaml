@@ -118,3 +118,46 @@ defects:
     link: https://github.com/kubernetes/autoscaler/commit/1b7bc8dfe0
     cases:
       failures/test_cloud.py::test_an_overdue_instance_does_not_hide_the_timeout: "([1, 1], []) =="
+
+  - component: autoscaler
+    releases: [">=1.25,<1.38"]
+    reason: nodes that are being deleted count towards the cluster's minimum; before 1.36, as nodes on their way
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/core/scaledown/planner/planner.go
+    cases:
+      scale_down/test_candidates.py::test_the_core_minimum_holds_while_deletions_are_in_flight: "4 == 2"
+
+  - component: autoscaler
+    releases: [">=1.25,<1.38"]
+    provider: clusterapi
+    reason: the nodes of an empty group are taken to run a kube-proxy of 100m, although the cluster has none
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/cloudprovider/clusterapi/clusterapi_nodegroup.go
+    cases:
+      cni/test_cpu_request.py::test_the_request_decides_what_fits_on_a_new_node[calico-default-fits]: "0 == 1"
+      cni/test_cpu_request.py::test_the_request_decides_what_fits_on_a_new_node[calico-90m-fits]: "0 == 1"
+      cni/test_cpu_request.py::test_the_request_decides_what_fits_on_a_new_node[canal-250m-fits]: "0 == 1"
+      regressions/test_cluster_autoscaler.py::test_2085_daemons_make_a_pod_too_big[15-1]: "0 == 1"
+      scale_up/test_templates.py::test_a_daemon_that_will_not_run_there_takes_no_room[other-selector]: "0 == 1"
+      scale_up/test_templates.py::test_a_daemon_that_will_not_run_there_takes_no_room[no-toleration]: "0 == 1"
+      scheduling/test_resources.py::test_a_pods_request_is_its_peak[init-containers-take-turns]: "[2] == [1]"
+      scheduling/test_resources.py::test_the_pod_count_limits_a_node: "[5] == [3]"
+      scheduling/test_resources.py::test_large_pods_are_packed_first: "4 == 3"
+
+  - component: autoscaler
+    releases: [">=1.25,<1.33"]
+    provider: clusterapi
+    reason: a failed Machine is not reported as failed, so it is waited for until the provisioning time is over
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.33.0/cluster-autoscaler/cloudprovider/clusterapi/clusterapi_nodegroup.go
+    cases:
+      failures/test_cloud.py::test_a_failed_instance_is_replaced_from_another_group[stockout]: "([1], 1, []) =="
+      failures/test_cloud.py::test_a_failed_instance_is_replaced_from_another_group[quota]: "([1], 1, []) =="
+      failures/test_cloud.py::test_a_failed_instance_is_replaced_from_another_group[other]: "([1], 1, []) =="
+      failures/test_cloud.py::test_a_partial_delivery_is_kept: "([3], 3, 0) =="
+      failures/test_cloud.py::test_a_backed_off_group_gets_no_share: "([2], 2, 2) =="
+
+  - component: autoscaler
+    releases: [">=1.25,<1.38"]
+    provider: clusterapi
+    reason: an increase that does not reach the group's minimum is refused as too large a decrease
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/cloudprovider/clusterapi/clusterapi_unstructured.go
+    cases:
+      scale_up/test_limits.py::test_a_group_below_its_minimum[within-limits]: "1 == 2"

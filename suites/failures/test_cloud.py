@@ -7,6 +7,7 @@ pytestmark = pytest.mark.ca
 LEAST_WASTE = "--expander=least-waste"
 REFUSES = {"refuse_increase": True}
 NEVER_BOOTS = {"boot_delay": "forever"}
+DELIVERS_NOTHING = {"stock": 0, "shortage": "silent"}
 SHORT_TIMEOUT = "--max-node-provision-time=300ms"
 
 
@@ -63,7 +64,7 @@ def test_the_backoff_has_a_ceiling(cluster):
 @pytest.mark.parametrize("shortage", ["stockout", "quota", "other"])
 def test_a_failed_instance_is_replaced_from_another_group(cluster, shortage):
     """An instance that the cloud fails to create is deleted, and the next group serves the pod."""
-    snug = cluster.node_group("snug", cpu=3, faults={"stock": 0, "shortage": shortage})
+    snug = cluster.node_group("snug", cpu=4, faults={"stock": 0, "shortage": shortage})
     roomy = cluster.node_group("roomy", cpu=8)
     web = cluster.deployment("web", cpu=3)
 
@@ -75,7 +76,7 @@ def test_a_failed_instance_is_replaced_from_another_group(cluster, shortage):
 
 def test_a_partial_delivery_is_kept(cluster):
     """The machines that came stay, and only the missing ones are sought elsewhere."""
-    snug, roomy = cluster.node_group("snug", cpu=3, faults={"stock": 1}), cluster.node_group("roomy", cpu=5)
+    snug, roomy = cluster.node_group("snug", cpu=4, faults={"stock": 1}), cluster.node_group("roomy", cpu=5)
     web = cluster.deployment("web", replicas=3, cpu=3)
 
     cluster.autoscaler(LEAST_WASTE).settle()
@@ -101,14 +102,12 @@ def test_a_backed_off_group_gets_no_share(cluster):
     ids=["flag", "group-option"],
 )
 def test_a_scale_up_times_out(cluster, flags, options):
-    """If no node comes in time, an event says so and the next group is tried."""
-    snug = cluster.node_group("snug", cpu=3, faults=NEVER_BOOTS, options=options)
+    """If no machine comes in time, an event says so and the next group is tried."""
+    snug = cluster.node_group("snug", cpu=4, size=1, faults=DELIVERS_NOTHING, options=options)
     roomy = cluster.node_group("roomy", cpu=8)
-    web = cluster.deployment("web", cpu=3)
+    web = cluster.deployment("web", replicas=2, cpu=3)
 
-    # The instance is first seen after the pause, so that only the order is overdue. The next case has both overdue.
-    autoscaler = cluster.autoscaler(LEAST_WASTE, *flags).loop().pause(0.3)
-    autoscaler.wait_until(lambda: roomy.added, "the next group to grow")
+    autoscaler = cluster.autoscaler(LEAST_WASTE, *flags).wait_until(lambda: roomy.added, "the next group to grow")
 
     assert snug.increases == [1]
     autoscaler.wait_until(lambda: cluster.events("ScaleUpTimedOut"), "the event ScaleUpTimedOut")
@@ -117,7 +116,7 @@ def test_a_scale_up_times_out(cluster, flags, options):
 
 def test_an_overdue_instance_does_not_hide_the_timeout(cluster):
     """If the order and its instance become overdue between the same two loops, the next group is still tried."""
-    snug = cluster.node_group("snug", cpu=3, faults=NEVER_BOOTS)
+    snug = cluster.node_group("snug", cpu=4, faults=NEVER_BOOTS)
     roomy = cluster.node_group("roomy", cpu=8)
     cluster.deployment("web", cpu=3)
 
@@ -153,7 +152,7 @@ def test_an_unregistered_instance_at_the_minimum(cluster, flags, size):
 
 def test_a_target_that_is_never_met_is_lowered(cluster):
     """If the cloud accepts an increase and creates nothing, the target is taken back."""
-    group = cluster.node_group("a", size=1, faults={"stock": 0, "shortage": "silent"})
+    group = cluster.node_group("a", size=1, faults=DELIVERS_NOTHING)
     cluster.deployment("web", replicas=2, cpu=3)
 
     autoscaler = cluster.autoscaler(SHORT_TIMEOUT).wait_until(lambda: group.added, "a scale-up")

@@ -90,10 +90,22 @@ def test_scale_down_can_be_switched_off(node, scale_down):
 def test_empty_nodes_go_down_to_the_minimum(cluster, minimum, flags, size):
     """Of four empty nodes, as many go as the group's and the cluster's minimums allow."""
     group = cluster.node_group("a", size=4, min=minimum, cpu=4, memory="16Gi")
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE, *flags)
 
-    cluster.autoscaler(SCALE_DOWN_AT_ONCE, *flags).settle()
+    # The next case has the loops that run while deletions are under way.
+    autoscaler.next_batch()
+    autoscaler.finish_removals().settle()
 
     assert group.size == size
+
+
+def test_the_core_minimum_holds_while_deletions_are_in_flight(cluster):
+    """Nodes that the cloud is still deleting do not count towards the cluster's minimum."""
+    group = cluster.node_group("a", size=4, cpu=4, faults={"delete_delay": "forever"})
+
+    cluster.autoscaler(SCALE_DOWN_AT_ONCE, "--cores-total=8:100").settle()
+
+    assert group.deletions_in_flight == 2
 
 
 def test_shrinking_beside_unmanaged_nodes(cluster, node):

@@ -28,7 +28,7 @@ def test_least_waste(cluster, requests, winner):
 
 def test_most_pods(cluster):
     """The group that takes the most pods wins, although another would waste less."""
-    groups = cluster.node_group("snug", cpu=1, memory="1Gi"), cluster.node_group("roomy", cpu=32)
+    groups = cluster.node_group("snug", cpu="1500m", memory="1Gi"), cluster.node_group("roomy", cpu=32)
     cluster.deployment("small", cpu=1, memory="1Gi")
     cluster.deployment("large", cpu=2)
 
@@ -39,7 +39,7 @@ def test_most_pods(cluster):
 
 def test_least_nodes(cluster):
     """The group that needs the fewest nodes wins, although another would waste less."""
-    groups = cluster.node_group("snug", cpu=1, memory="1Gi"), cluster.node_group("roomy", cpu=32)
+    groups = cluster.node_group("snug", cpu="1500m", memory="1Gi"), cluster.node_group("roomy", cpu=32)
     cluster.deployment("web", replicas=3, cpu=1, memory="1Gi")
 
     cluster.autoscaler("--expander=least-nodes").settle()

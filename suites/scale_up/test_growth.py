@@ -80,7 +80,7 @@ def test_a_cordoned_node_is_no_capacity(cluster):
 )
 def test_booting_nodes_count_as_capacity(cluster, replicas, increases):
     """While a node boots, only pods that will not fit on it cause another scale-up."""
-    group = cluster.node_group("a", cpu=4, faults=SLOW_BOOT)
+    group = cluster.node_group("a", cpu=5, faults=SLOW_BOOT)
     web = cluster.deployment("web", cpu=2)
     autoscaler = cluster.autoscaler().settle()
 

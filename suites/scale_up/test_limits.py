@@ -18,7 +18,7 @@ def test_a_group_stops_at_its_maximum(cluster):
 
 def test_the_rest_spills_into_another_group(cluster):
     """What the preferred group has no room for goes to the next."""
-    snug, roomy = cluster.node_group("snug", cpu=3, max=1), cluster.node_group("roomy", cpu=5)
+    snug, roomy = cluster.node_group("snug", cpu=4, max=1), cluster.node_group("roomy", cpu=5)
     web = cluster.deployment("web", replicas=3, cpu=3)
 
     cluster.autoscaler("--expander=least-waste").settle()

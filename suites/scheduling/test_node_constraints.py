@@ -5,7 +5,7 @@ pytestmark = pytest.mark.ca
 
 def chosen_group(cluster, *, snug, roomy, **pod):
     """The groups that grow for one pod. The expander wants `snug`, so `roomy` only wins if a constraint says so."""
-    groups = [cluster.node_group("snug", cpu=2, **snug), cluster.node_group("roomy", cpu=8, **roomy)]
+    groups = [cluster.node_group("snug", cpu=3, **snug), cluster.node_group("roomy", cpu=8, **roomy)]
     web = cluster.deployment("web", cpu=2, **pod)
     cluster.autoscaler("--expander=least-waste").settle()
     grown = [group.name for group in groups for _ in range(group.added)]
