@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 
@@ -31,6 +32,7 @@ class Request:
     name: str
     status: int
     authorized: bool
+    is_later_page: bool
 
 
 class AuditLog:
@@ -50,10 +52,8 @@ class AuditLog:
     def is_watching(self, account: str, *resources: str) -> bool:
         """Whether the account watches these resources, and has followed up every list with a watch."""
         self._read()
-        listed, watched = (
-            Counter(each.resource for each in self._arrivals if (each.account, each.verb) == (account, verb))
-            for verb in ("list", "watch")
-        )
+        begun = [each for each in self._arrivals if each.account == account and not each.is_later_page]
+        listed, watched = (Counter(each.resource for each in begun if each.verb == verb) for verb in ("list", "watch"))
         return listed <= watched and watched.keys() >= set(resources)
 
     def _read(self) -> None:
@@ -78,4 +78,5 @@ def _parse(line: bytes) -> Request:
         name=target.get("name", ""),
         status=event.get("responseStatus", {}).get("code", 0),
         authorized=event.get("annotations", {}).get("authorization.k8s.io/decision") != "forbid",
+        is_later_page="continue" in parse_qs(urlsplit(event["requestURI"]).query),
     )

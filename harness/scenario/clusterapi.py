@@ -28,6 +28,7 @@ __tracebackhide__ = True
 
 _SCALES_FROM_ZERO = Version("1.25")
 _FAR_AHEAD = 365 * 24 * 3600  # Seconds; more than a case has aged any pod by.
+_LONGEST_LULL = 2.0  # Seconds. With the longest hold, it must stay within the 30 that a webhook has.
 _PRICE_EXPANDER = re.compile(r"--expander=(.*,)?price(,.*)?")
 
 
@@ -54,7 +55,7 @@ class ClusterApi:
             raise MissingFeatureError("Cluster API has no prices")
         wiring = self.serve()
         subject = stage.launch(AUTOSCALER, case=flags, wiring=wiring, tuning=ca.TUNING_FOR_REPORTS, api_port=api_port)
-        gate = MeteredGate(stage.plane.pulse, stage.timeline, lambda: _metrics_page(subject), self._publish)
+        gate = MeteredGate(stage.plane.pulse, stage.timeline, lambda: _metrics_page(subject), self._prepare_loop)
         stage.cleanups.callback(gate.end)
         self._gates[subject] = gate
         return subject, gate
@@ -120,6 +121,12 @@ class ClusterApi:
         if template and template.labels:
             template = msgspec.structs.replace(template, labels=labelled(template.labels))
         return msgspec.structs.replace(spec, labels=labelled(spec.labels), template=template)
+
+    def _prepare_loop(self) -> None:
+        """Old releases order a node again if they catch it Ready and still tainted, as a long interval seldom does."""
+        self._publish()
+        self._stage.mirror.sync()
+        self._stage.plane.pulse.wait(lambda: not self._stage.motion_in_kubernetes(), _LONGEST_LULL)
 
     def _publish(self) -> None:
         if self._front.publish():

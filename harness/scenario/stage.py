@@ -125,10 +125,14 @@ class Stage:
 
     def motion(self) -> str | None:
         """What Kubernetes or the fakes are still working on, if anything."""
-        if not (self.kubelets.worker.is_idle and self.stagehand.worker.is_idle):
-            return "the fake kubelet has work queued"
+        # In this order, because a machine that boots leaves work for its kubelet.
         if any(group.has_timers for group in self.cloud.groups.copy().values()):
             return "a machine is booting"
+        return self.motion_in_kubernetes()
+
+    def motion_in_kubernetes(self) -> str | None:
+        if not (self.kubelets.worker.is_idle and self.stagehand.worker.is_idle):
+            return "the fake kubelet has work queued"
         return next(motion.reasons(self.mirror, self.stagehand.is_due_to_age), None)
 
     def await_rest(self) -> None:
