@@ -38,7 +38,7 @@ def start_up(rig: Rig) -> Iterator[Figure]:
 def scale_up(title: str, scene: Callable[[Stage], list[Group]], rig: Rig) -> Iterator[Figure]:
     tallies = _scale_ups(rig, scene, with_upstream=True)
     yield from loop_figures(f"Scale-up, {title}", tallies)
-    yield compare(f"Scale-up, {title}: added", "nodes", tallies, lambda tally: tally.nodes, 1)
+    yield compare(f"Scale-up, {title}: added", "nodes", tallies, lambda tally: tally.counts, 1)
 
 
 def growth(rig: Rig) -> Iterator[Figure]:
@@ -63,10 +63,10 @@ def scale_down(rig: Rig) -> Iterator[Figure]:
         scenes.underused(stage)
         for side in rig.sides(stage, AUTOSCALER):
             _run(stage, tallies[side], loops=rig.repeats)
-            tallies[side].nodes.append(stage.subjects[-1].metric("cluster_autoscaler_unneeded_nodes_count") or 0)
+            tallies[side].counts.append(stage.subjects[-1].metric("cluster_autoscaler_unneeded_nodes_count") or 0)
             stage.subjects[-1].kill()
     yield from loop_figures("Scale-down planning", tallies)
-    yield compare("Scale-down planning: unneeded", "nodes", tallies, lambda tally: tally.nodes, None)
+    yield compare("Scale-down planning: unneeded", "nodes", tallies, lambda tally: tally.counts, None)
 
 
 def _scale_ups(rig: Rig, scene: Callable[[Stage], list[Group]], *, with_upstream: bool) -> dict[str, Tally]:
@@ -78,7 +78,7 @@ def _scale_ups(rig: Rig, scene: Callable[[Stage], list[Group]], *, with_upstream
             for side in rig.sides(stage, AUTOSCALER) if with_upstream else [OURS]:
                 _run(stage, tallies[side], loops=1)
                 stage.subjects[-1].kill()
-                tallies[side].nodes.append(sum(group.size - size for group, size in sizes.items()))
+                tallies[side].counts.append(sum(group.size - size for group, size in sizes.items()))
                 for group in [group for group, size in sizes.items() if group.size != size]:
                     group.resize(sizes[group])
     return tallies

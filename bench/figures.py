@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-Unit = Literal["s", "ms", "MiB", "KiB", "nodes"]
+Unit = Literal["s", "ms", "MiB", "KiB", "nodes", "requests"]
 
 
 class Figure(msgspec.Struct, kw_only=True):

@@ -11,7 +11,8 @@ from .rig import OURS, UPSTREAM, Lap
 class Tally:
     laps: list[Lap] = field(default_factory=list)
     memory: list[float] = field(default_factory=list)
-    nodes: list[float] = field(default_factory=list)
+    counts: list[float] = field(default_factory=list)
+    """Of what the loops achieved, which shows whether two subjects did the same work."""
 
 
 def compare(

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from harness.kube.audit import AuditLog
 from harness.kube.mirror import Mirror
 from harness.kube.objects import Object, name_of
 from harness.metrics.feed import Feed
@@ -23,7 +24,7 @@ from harness.subjects import vpa
 from . import scenes
 from .figures import Figure
 from .rig import QUIET_LOG, Lap, Rig, TimedStage
-from .tally import Tally, loop_figures
+from .tally import Tally, compare, loop_figures
 
 _VPAS, _REPLICAS = 1000, 2
 _FLAGS = QUIET_LOG, "--kube-api-qps=100000", "--kube-api-burst=100000"
@@ -37,12 +38,16 @@ class _EverFresh(Feed):
         super().__init__(mirror)
         self._pods, self._random = pods, random.Random(0)
         self._seconds = itertools.count(int(time.time()) - 3600, 60)
+        self._sample()  # Now, for pods that are new to a feed get no samples in their first reads.
 
     def read(self, namespace: str | None) -> list[Object] | None:
+        self._sample()
+        return super().read(namespace)
+
+    def _sample(self) -> None:
         second, pick = next(self._seconds), self._random.randrange
         for pod in self._pods:
             self.add(pod, MAIN, [Sample(second, pick(300, 400), pick(300, 400) << 20)])
-        return super().read(namespace)
 
 
 def loops(rig: Rig) -> Iterator[Figure]:
@@ -50,12 +55,10 @@ def loops(rig: Rig) -> Iterator[Figure]:
     with rig.stage() as stage, contextlib.closing(start_metrics_api(stage)) as server:
         server.feed = feed = _EverFresh(stage.mirror, _build(stage))
         for side in rig.sides(stage, RECOMMENDER):
-            recommender = Recommender(stage, RECOMMENDER, feed, _FLAGS).loop(rig.repeats + 1)
-            # The first loop may create the checkpoints, which later ones only rewrite.
-            recommenders[side] = Tally(stage.stopwatch.laps[1:], [stage.peak_mebibytes()])
-            recommender.kill()
+            recommenders[side] = _recommend(stage, feed, rig.repeats)
         updaters = {side: _update(stage, rig.repeats) for side in rig.sides(stage, UPDATER)}
     yield from loop_figures("Recommender", recommenders)
+    yield compare("Recommender: writes a loop", "requests", recommenders, lambda tally: tally.counts, None)
     yield from loop_figures("Updater", updaters)
 
 
@@ -69,6 +72,19 @@ def _build(stage: TimedStage) -> list[Object]:
     for owner, _ in crowds:
         stage.create(vpa_manifest(name_of(owner), owner, updatePolicy={"updateMode": "Recreate"}))
     return [pod for each in crowds for pod in each.pods]
+
+
+def _recommend(stage: TimedStage, feed: Feed, repeats: int) -> Tally:
+    # The first loop may create the checkpoints, which later ones only rewrite.
+    recommender = Recommender(stage, RECOMMENDER, feed, _FLAGS).loop()
+    audit = AuditLog(stage.plane.access.audit_log)
+    recommender.loop(repeats)
+    writes = sum(each.verb in ("create", "patch", "update") for each in audit.requests()) / repeats
+    if writes < _VPAS:
+        raise SubjectError(f"a recommender that writes {writes:g} objects a loop for {_VPAS} VPAs is not timed")
+    tally = Tally(stage.stopwatch.laps[1:], [stage.peak_mebibytes()], [writes])
+    recommender.kill()
+    return tally
 
 
 def _update(stage: TimedStage, repeats: int) -> Tally:

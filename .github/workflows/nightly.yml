@@ -78,7 +78,7 @@ jobs:
           pattern: shard-*
           path: shards
       - run: tox run -e kind --notest
-      - run: .tox/env/bin/scalecheck report --merge --report-dir report shards/*
+      - run: .tox/kind/bin/scalecheck report --merge --report-dir report shards/*
       - if: ${{ !cancelled() }}
         uses: ./.github/actions/compare
         with:

@@ -23,7 +23,7 @@ runs:
       if: hashFiles('last-night.json') != ''
       run: |
         status=0
-        changes=$(.tox/env/bin/scalecheck report last-night.json report) || status=$?
+        changes=$(.tox/*/bin/scalecheck report last-night.json report) || status=$?
         printf '## Since last night\n\n~~~~\n%s\n~~~~\n' "$changes" | tee -a "$GITHUB_STEP_SUMMARY"
         exit "$status"
       shell: bash
