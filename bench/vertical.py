@@ -75,11 +75,10 @@ def _build(stage: TimedStage) -> list[Object]:
 
 
 def _recommend(stage: TimedStage, feed: Feed, repeats: int) -> Tally:
-    # The first loop may create the checkpoints, which later ones only rewrite.
-    recommender = Recommender(stage, RECOMMENDER, feed, _FLAGS).loop()
     audit = AuditLog(stage.plane.access.audit_log)
-    recommender.loop(repeats)
-    writes = sum(each.verb in ("create", "patch", "update") for each in audit.requests()) / repeats
+    # The first loop is not timed: it may create the checkpoints, which later ones only rewrite.
+    recommender = Recommender(stage, RECOMMENDER, feed, _FLAGS).loop(repeats + 1)
+    writes = sum(each.verb in ("create", "patch", "update") for each in audit.requests()) / (repeats + 1)
     if writes < _VPAS:
         raise SubjectError(f"a recommender that writes {writes:g} objects a loop for {_VPAS} VPAs is not timed")
     tally = Tally(stage.stopwatch.laps[1:], [stage.peak_mebibytes()], [writes])

@@ -1,5 +1,8 @@
 """The pytest plugin. It loads in every pytest run, so it imports nothing heavy until a case asks for a cluster."""
 
+import os
+from typing import Any
+
 import pytest
 
 from . import fixtures, judge, options, real_kubelet, replaying, vpa_fixtures
@@ -47,6 +50,11 @@ def _register_on_demand(config: pytest.Config) -> None:
         from .remote import RemoteWorkers
 
         register(RemoteWorkers(config))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    node.workerinput[options.CONTROLLER_PID] = os.getpid()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -11,6 +11,9 @@ from ..model.component import COMPONENTS
 from ..model.folders import SUITES
 from ..model.settings import Settings
 
+CONTROLLER_PID = "scalecheck_controller_pid"
+"""In an xdist worker's input."""
+
 _DEFAULTS = Settings()
 
 

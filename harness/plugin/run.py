@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from ..model.component import COMPONENTS
 from ..model.errors import HarnessError, InputError
 from ..model.expectations import Expectations
 from ..model.folders import SUITES
+from ..process.supervisor import end_with_parent
 from ..scenario.stage import Stage
 from ..subjects.images import python_subjects
 from ..subjects.program import Programs
@@ -30,6 +32,9 @@ class Run:
         self._start_failure: HarnessError | None = None
         self._running = contextlib.ExitStack()
         config.add_cleanup(self._running.close)
+        # A worker would outlive a killed controller by 5 to 15 s, and so would its cluster.
+        if getattr(config, "workerinput", {}).get(options.CONTROLLER_PID) == os.getppid():
+            end_with_parent(os.getppid())
 
     @classmethod
     def of(cls, config: pytest.Config) -> "Run":

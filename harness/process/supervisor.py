@@ -8,12 +8,14 @@ import signal
 import subprocess
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from .ownership import CHILD_MARK, FOLDER_PREFIX, owning
 
 LOG_TAIL_LINES = 25
+_PARENT_POLL = 0.2
 
 
 def guardian(script: str, *arguments: str) -> "subprocess.Popen[bytes]":
@@ -44,6 +46,17 @@ def scratch_folder(undo_first: str = ":") -> Iterator[Path]:
             yield Path(folder)
     finally:
         remover.communicate()  # Unlike `with`, this waits after Ctrl-C too.
+
+
+def end_with_parent(parent: int) -> None:
+    """Exits soon after that parent does, and leaves the rest to the guardians. Only polling works everywhere."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_PARENT_POLL)
+        os._exit(1)
+
+    threading.Thread(target=watch, name="parent watch", daemon=True).start()
 
 
 def child_environment(kubeconfig: Path = Path(os.devnull)) -> dict[str, str]:

@@ -83,3 +83,27 @@ def test_children_inherit_no_route_to_another_cluster(monkeypatch):
         monkeypatch.setenv(name, "the-users-own")
 
     assert "the-users-own" not in child_environment().values()
+
+
+ORPHANING = """
+import os, pathlib, signal, threading, psutil
+
+def test_orphaning(cluster):
+    family = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    pathlib.Path("pids").write_text(" ".join(str(each.pid) for each in family))
+    os.kill(os.getppid(), signal.SIGKILL)
+    try:
+        threading.Event().wait()
+    finally:
+        pathlib.Path("waited-for-xdist").touch()
+"""
+
+
+def test_a_worker_and_its_cluster_die_with_a_killed_controller(pytester):
+    pytester.runpytest_subprocess(pytester.makepyfile(ORPHANING), "-n1", timeout=120)
+    pids = set(map(int, (pytester.path / "pids").read_text().split()))
+
+    await_end([process for process in psutil.process_iter() if process.pid in pids])
+
+    assert len(pids) > 4
+    assert not (pytester.path / "waited-for-xdist").exists()
