@@ -58,7 +58,7 @@ def loops(rig: Rig) -> Iterator[Figure]:
             recommenders[side] = _recommend(stage, feed, rig.repeats)
         updaters = {side: _update(stage, rig.repeats) for side in rig.sides(stage, UPDATER)}
     yield from loop_figures("Recommender", recommenders)
-    yield compare("Recommender: writes a loop", "requests", recommenders, lambda tally: tally.counts, None)
+    yield compare("Recommender: writes in all", "requests", recommenders, lambda tally: tally.counts, None)
     yield from loop_figures("Updater", updaters)
 
 
@@ -78,9 +78,9 @@ def _recommend(stage: TimedStage, feed: Feed, repeats: int) -> Tally:
     audit = AuditLog(stage.plane.access.audit_log)
     # The first loop is not timed: it may create the checkpoints, which later ones only rewrite.
     recommender = Recommender(stage, RECOMMENDER, feed, _FLAGS).loop(repeats + 1)
-    writes = sum(each.verb in ("create", "patch", "update") for each in audit.requests()) / (repeats + 1)
-    if writes < _VPAS:
-        raise SubjectError(f"a recommender that writes {writes:g} objects a loop for {_VPAS} VPAs is not timed")
+    writes = sum(each.verb in ("create", "patch", "update") for each in audit.requests())
+    if writes < _VPAS * (repeats + 1):
+        raise SubjectError(f"a recommender that makes only {writes} writes for {_VPAS} VPAs is not timed")
     tally = Tally(stage.stopwatch.laps[1:], [stage.peak_mebibytes()], [writes])
     recommender.kill()
     return tally
