@@ -55,7 +55,8 @@ def parse(data: bytes | str, origin: str, *, first_line: int = 1, max_values: in
         return _Builder(data, max_values).documents()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + first_line}" if error.problem_mark else ""
-        hint = " (a tab? YAML is indented with spaces)" if "cannot start any token" in str(error.problem) else ""
+        is_stray = "cannot start any token" in str(error.problem)
+        hint = " (a tab? YAML is indented with spaces. Or a Markdown fence?)" if is_stray else ""
         raise InputError(f"{origin}{line}: {error.problem}{hint}") from None
     except yaml.reader.ReaderError as error:
         raise InputError(f"{origin}: not UTF-8 or UTF-16 text ({error.reason} at byte {error.position})") from None
