@@ -53,7 +53,7 @@ class Options(flags.ElectionFlags):
     clusterapi_cloud_config_authoritative = boolean(False, "Never take --kubeconfig for the management cluster")
     node_group_auto_discovery = repeated(str, "Which of Cluster API's groups to scale: clusterapi:key=value,...")
     namespace = string("kube-system", "Namespace of the ConfigMaps and the Lease")
-    address = custom(flags.parse_address, ":8085", "Where /metrics and /health-check are served")
+    address = custom(flags.parse_address, "127.0.0.1:8085", "Where /metrics and /health-check are served")
     leader_elect_resource_name = string("cluster-autoscaler", "Name of the Lease")
     kube_client_qps = number(5, "Sustained requests a second to the API server")
     kube_client_burst = integer(10, "Requests to the API server in one burst", minimum=1)
