@@ -79,7 +79,8 @@ def test_a_partial_delivery_is_kept(cluster):
     snug, roomy = cluster.node_group("snug", cpu=4, faults={"stock": 1}), cluster.node_group("roomy", cpu=5)
     web = cluster.deployment("web", replicas=3, cpu=3)
 
-    cluster.autoscaler(LEAST_WASTE).settle()
+    # One step first, so that the machine has come: 1.36 does not wait for one of a group that is backed off.
+    cluster.autoscaler(LEAST_WASTE).loop().settle()
 
     assert (snug.increases, snug.size, roomy.size) == ([3], 1, 2)
     web.wait_running()
