@@ -21,7 +21,8 @@ from ..model.settings import DEFAULT_KUBERNETES_VERSION, Settings
 from ..process import engine
 from ..process.node import RealNode
 from ..process.ports import LOOPBACK
-from ..process.supervisor import Process, child_environment, scratch_folder
+from ..process.supervisor import Process, scratch_folder
+from ..process.variables import docker_environment
 from . import conda, kind_config
 from .access import Access
 
@@ -105,7 +106,7 @@ class _Cluster:
         own = {"KIND_EXPERIMENTAL_PROVIDER": engine.DOCKER, "TMPDIR": str(self._folder)}
         try:
             process = Process(
-                title, command, self._folder / "kind.log", environment=child_environment(self._kubeconfig) | own
+                title, command, self._folder / "kind.log", environment=docker_environment(self._kubeconfig) | own
             )
         except OSError as error:
             raise HarnessError(f"cannot start {command[0]}: {error.strerror}") from None

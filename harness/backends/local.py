@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import os
+import platform
 import sys
 import time
 from collections.abc import Iterator, Mapping
@@ -18,12 +19,15 @@ from ..model.errors import HarnessError, InputError
 from ..model.pulse import Pulse
 from ..model.settings import Settings
 from ..process.ports import LOOPBACK, free_port
-from ..process.supervisor import Process, child_environment, scratch_folder
+from ..process.supervisor import Process, scratch_folder
+from ..process.variables import child_environment
 from . import conda, releases
 from .access import Access
 from .tuning import API_SERVER_FLAGS, CONTROLLER_MANAGER_FLAGS, CONTROLLERS, ETCD_FLAGS, SCHEDULER_FLAGS
 
 PROGRAMS = ("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")
+ETCD = "etcd=3.4"
+"""The harness edits objects through etcd's own API, and has been run with this release only."""
 _TUNING = {
     "etcd": ETCD_FLAGS,
     "kube-apiserver": API_SERVER_FLAGS,
@@ -44,7 +48,13 @@ def find_programs(settings: Settings) -> Path:
             "--backend local has a control plane for Linux only. Use --backend kind, which needs Docker, "
             "or name your own programs with --kubernetes-bin"
         )
-    return conda.fetch([f"kubernetes-server={settings.checked_kubernetes_version()}", "etcd"], PROGRAMS)
+    if (machine := platform.machine()) != "x86_64":
+        raise InputError(
+            f"conda-forge has a Kubernetes control plane for x86-64 only, and this machine is {machine}. "
+            f"Use --backend kind, which needs Docker. Or put {', '.join(PROGRAMS)} from the releases of "
+            "Kubernetes and etcd into one folder, and name it with --kubernetes-bin"
+        )
+    return conda.fetch([f"kubernetes-server={settings.checked_kubernetes_version()}", ETCD], PROGRAMS)
 
 
 @contextlib.contextmanager
@@ -146,9 +156,8 @@ class _Processes:
     def _spawn(self, name: str, flags: Mapping[str, object]) -> None:
         flags = releases.adjust({**flags, **({} if self._is_stock else _TUNING[name])}, name, self._release)
         command = [str(self._programs / name), *(f"--{flag}={value}" for flag, value in flags.items())]
-        # etcd reads ETCD_* as flags. Rarer garbage collection trades spare memory for scarce CPU.
-        inherited = {key: value for key, value in child_environment().items() if not key.startswith("ETCD_")}
-        environment = inherited if self._is_stock else inherited | {"GOGC": "300"}
+        # Rarer garbage collection trades spare memory for scarce CPU.
+        environment = child_environment() | ({} if self._is_stock else {"GOGC": "300"})
         start = functools.partial(Process, environment=environment, folder=self._folder)
         try:
             self._running.append(start(name, command, self._folder / f"{name}.log", on_exit=self._pulse.beat))

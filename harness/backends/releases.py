@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from ..model.errors import InputError
 from ..model.settings import Settings
-from ..process.supervisor import child_environment
+from ..process.variables import child_environment
 
 OLDEST = Version("1.17")
 

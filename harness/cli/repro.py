@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..model.errors import InputError, MissingFeatureError, SubjectError
+from ..model.redaction import redact_text
 from ..plugin import options
 from ..report.folder import writing
 from ..report.page import timeline_page
-from ..report.redaction import redact_text
 from ..repro import telling
+from ..repro.anonymity import Mask
 from ..repro.reading.text import STANDARD_INPUT
 from ..repro.running import replay, timers, venue
 from ..repro.saving import Destination
@@ -28,6 +29,7 @@ def repro(*arguments: str) -> int:
     destination = given.save and Destination(given.save)
     laps = _laps()
     reading = read_input(given, given.files or [STANDARD_INPUT])
+    mask = Mask(reading.pasted_names.values(), is_off=given.keep_names)
     seconds = {"read": next(laps)}
     settings = options.settings_of(given)
     programs = venue.find_subjects(settings)
@@ -41,9 +43,9 @@ def repro(*arguments: str) -> int:
         try:
             outcome = replay.Replay(stage, scene, vpa).run(given.time_limit)
         except SubjectError as error:
-            print(telling.printable(f"scalecheck: {error}"), file=sys.stderr)
+            print(redact_text(f"scalecheck: {error}"), file=sys.stderr)
             if destination:
-                destination.save(scenario, None, keeps_names=given.keep_names)
+                destination.save(scenario, None, mask)
             return 1
         except MissingFeatureError as lack:
             raise InputError(f"this cannot be replayed: {lack}") from None
@@ -58,7 +60,7 @@ def repro(*arguments: str) -> int:
     if given.report_dir:
         print(f"The timeline is in {given.report_dir / TIMELINE}", file=sys.stderr)
     if destination:
-        destination.save(scenario, outcome, keeps_names=given.keep_names)
+        destination.save(scenario, outcome, mask)
         print(f"Saved {destination.scenario_file} and {destination.case_file}", file=sys.stderr)
     return 0
 

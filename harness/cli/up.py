@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from ..model.errors import InputError, MissingFeatureError, SubjectError
+from ..model.redaction import redact_text
 from ..model.settings import Settings
 from ..plugin import options
 from ..repro import telling
@@ -38,7 +39,7 @@ def up(*arguments: str) -> int:
     except MissingFeatureError as lack:
         raise InputError(str(lack)) from None
     except SubjectError as error:
-        print(telling.printable(f"scalecheck: {error}"), file=sys.stderr)
+        print(redact_text(f"scalecheck: {error}"), file=sys.stderr)
         return 1
     return 0
 

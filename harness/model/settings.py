@@ -1,7 +1,7 @@
 """What a user chose for a run, whichever command or plugin read the options."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class Settings:
     """Whether the Python subjects run as pods."""
     images: Mapping[str, str] = field(default_factory=dict)
     """The user's own subjects that run as pods, by component name."""
+    pass_env: Sequence[str] = ()
+    """Further environment variables that subjects inherit."""
 
     def check(self) -> None:
         """Refuses options that would be ignored, for the run would test something else than was asked."""

@@ -12,9 +12,12 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from .ownership import CHILD_MARK, FOLDER_PREFIX, owning
+from ..model.redaction import redact, redact_text
+from .ownership import FOLDER_PREFIX, owning
+from .variables import child_environment
 
 LOG_TAIL_LINES = 25
+_LINES_SEARCHED = 200
 _PARENT_POLL = 0.2
 
 
@@ -59,14 +62,8 @@ def end_with_parent(parent: int) -> None:
     threading.Thread(target=watch, name="parent watch", daemon=True).start()
 
 
-def child_environment(kubeconfig: Path = Path(os.devnull)) -> dict[str, str]:
-    """Our environment, less every route to a cluster that is not ours. Children only talk to us, so need no proxy."""
-    inherited = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("KUBERNETES_") and not name.lower().endswith("_proxy")
-    }
-    return inherited | {"KUBECONFIG": str(kubeconfig), CHILD_MARK: "1"}
+def _last_lines(text: str, count: int) -> str:
+    return "\n".join(text.rstrip().rsplit("\n", count)[-count:])
 
 
 class Watched(abc.ABC):
@@ -74,7 +71,8 @@ class Watched(abc.ABC):
 
     def __init__(self, name: str, command: Sequence[str], log: Path) -> None:
         self.name = name
-        self.command = shlex.join(command)
+        self.command = shlex.join(redact(list(command)))
+        """For showing, so without credentials."""
         self.log = log
 
     @property
@@ -92,7 +90,8 @@ class Watched(abc.ABC):
         return self.log.read_text(errors="replace")
 
     def log_tail(self) -> str:
-        return "\n".join(self.read_log().rstrip().rsplit("\n", LOG_TAIL_LINES)[-LOG_TAIL_LINES:])
+        """The last lines, safe to print. A key that began before them is recognised too."""
+        return _last_lines(redact_text(_last_lines(self.read_log(), _LINES_SEARCHED)), LOG_TAIL_LINES)
 
     def describe_exit(self) -> str:
         status = self.status or 0

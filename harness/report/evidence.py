@@ -15,10 +15,10 @@ import msgspec
 import yaml
 
 from ..kube.objects import name_of, namespace_of
+from ..model.redaction import redact, redact_object, redact_text
 from ..model.settings import Settings
 from .folder import Evidence
 from .format import Case, Subject
-from .redaction import redact, redact_object, redact_text
 
 if TYPE_CHECKING:
     from ..scenario.stage import Stage
@@ -47,7 +47,7 @@ def _describe(program: "Program", release: str | None, settings: Settings) -> Su
     # The image of the Python subjects has another id on each machine that builds it, so shards would not merge.
     image = program.image if program.component.name in settings.images else None
     checksums = image.checksums if image else _checksums(*program.command)
-    return Subject(program.component.name, shlex.join(program.command), checksums, release)
+    return Subject(program.component.name, shlex.join(redact(program.command)), checksums, release)
 
 
 def _redacted(evidence: Evidence) -> Evidence:

@@ -11,9 +11,9 @@ import msgspec
 
 from ..model.errors import InputError
 from ..model.outcome import worst
+from ..model.redaction import redact_text
 from . import junit, markdown, page
 from .format import FILE_NAME, Case, Report, Shard, Subject, distinct, encode, read
-from .redaction import redact_text
 
 PAGE = "report.html"
 _FORMS = {"junit.xml": junit.render, "report.md": markdown.summary, PAGE: page.report_page}

@@ -5,36 +5,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import yaml
 
 from ..model.errors import InputError
 from . import flags
+from .anonymity import Mask, anonymous
 from .outcome import Outcome
 from .scenario import Scenario, plain_group
 
 SCENARIO_FILE = "scenario.yaml"
-
-_IDENTIFYING = re.compile(
-    r"(?P<uid>(?i:[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}))"
-    r"|(?P<address>(?<!\d)\d{1,3}(\.\d{1,3}){3}(?!\d)|((?<=ip-)\d{1,3}|(?<!\d)(10|100|172|192))(-\d{1,3}){3}(?!\d))"
-    r"|(?P<account>(?<!\d)\d{12}(?!\d))"
-)
-_QUANTITIES = {
-    "cpu",
-    "memory",
-    "resources",
-    "reserved",
-    "capacity",
-    "allocatable",
-    "usage",
-    "faults",
-    "status",
-    "resourcePolicy",
-    "limits",
-}
 
 
 class Destination:
@@ -50,9 +31,8 @@ class Destination:
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"--save: {folder} is not a folder")
 
-    def save(self, scenario: Scenario, outcome: Outcome | None, *, keeps_names: bool) -> None:
+    def save(self, scenario: Scenario, outcome: Outcome | None, mask: Mask) -> None:
         """There is no outcome if a subject crashed or hung. The case then fails as it is."""
-        mask = _Mask(is_off=keeps_names)
         with _writing():
             self.scenario_file.parent.mkdir(parents=True, exist_ok=True)
             self.scenario_file.write_text(scenario_text(scenario, mask), encoding="utf-8")
@@ -67,39 +47,15 @@ def _writing() -> Iterator[None]:
         raise InputError(f"--save: cannot write {error.filename}: {error.strerror}") from None
 
 
-class _Mask:
-    """Replaces addresses and ids inside names, the same one always alike, so that selectors still match."""
-
-    def __init__(self, *, is_off: bool = False) -> None:
-        self._is_off = is_off
-        self._stand_ins: dict[str, str] = {}
-
-    def __call__(self, value: Any, *, is_size: bool = False) -> Any:
-        if isinstance(value, str) and not (is_size or self._is_off):
-            return _IDENTIFYING.sub(self._stand_in, value)
-        if isinstance(value, list):
-            return [self(each, is_size=is_size) for each in value]
-        if isinstance(value, dict):
-            # A size in bytes may have twelve digits too.
-            return {self(key): self(inner, is_size=is_size or key in _QUANTITIES) for key, inner in value.items()}
-        return value
-
-    def _stand_in(self, found: re.Match[str]) -> str:
-        kind = next(name for name, text in found.groupdict().items() if text)
-        return self._stand_ins.setdefault(found[0], f"{kind[:4]}{len(self._stand_ins) + 1}")
-
-
-def scenario_text(scenario: Scenario, mask: _Mask | None = None) -> str:
+def scenario_text(scenario: Scenario, mask: Mask | None = None) -> str:
     plain = msgspec.to_builtins(scenario) | {"nodeGroups": [*map(plain_group, scenario.node_groups)]}
     if cni := scenario.networking and scenario.networking.cni:
         plain["networking"] = {name: {"cpuRequest": cni.cpu_request} for name in plain["networking"]}
-    masked = (mask or _Mask())(plain | {"flags": []}) | {
-        "flags": [flag if flags.holds_numbers(flag) else (mask or _Mask())(flag) for flag in scenario.flags]
-    }
+    masked = anonymous(plain, mask or Mask())
     return yaml.dump(masked, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, width=120)
 
 
-def _case_text(name: str, scenario: Scenario, outcome: Outcome | None, mask: _Mask) -> str:
+def _case_text(name: str, scenario: Scenario, outcome: Outcome | None, mask: Mask) -> str:
     markers = "[pytest.mark.ca, pytest.mark.vpa]" if scenario.of_kind("VerticalPodAutoscaler") else "pytest.mark.ca"
     assertions = "\n".join(
         f"    {line}" for line in (_assertions(scenario, outcome, mask) if outcome else ["assert outcome.settled"])
@@ -118,7 +74,7 @@ def test_{name}(replay):
 '''
 
 
-def _assertions(scenario: Scenario, outcome: Outcome, mask: _Mask) -> Iterator[str]:
+def _assertions(scenario: Scenario, outcome: Outcome, mask: Mask) -> Iterator[str]:
     if outcome.oscillates:
         yield "assert outcome.oscillates"
         return

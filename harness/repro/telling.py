@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
+from ..model.redaction import printable
 from .notes import Notes, listing
 from .outcome import Kept, Outcome, Step
 from .scenario import MARKED_POD
@@ -13,11 +14,6 @@ from .scenario import MARKED_POD
 JSON_FORMAT, JSON_VERSION = "scalecheck-replay", 1
 _MOST_LINES = 20
 _NODES_NAMED = 4
-
-
-def printable(text: str) -> str:
-    """Pasted text must not drive the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", text)
 
 
 def with_pasted_names(outcome: Outcome, domain: str, pasted_names: Mapping[str, str]) -> Outcome:

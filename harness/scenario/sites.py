@@ -22,7 +22,8 @@ def site_of(stage: "Stage", component: Component, api_port: int | None = None) -
     if not (node and image):
         reached = dataclasses.replace(plane.api.endpoint, port=api_port or plane.api.endpoint.port)
         token = plane.token(component.account)
-        return ThisMachine(reached.write_kubeconfig(stage.private_folder() / "kubeconfig", token=token), bridge)
+        kubeconfig = reached.write_kubeconfig(stage.private_folder() / "kubeconfig", token=token)
+        return ThisMachine(kubeconfig, bridge, stage.settings.pass_env)
     api_address = LOOPBACK, API_PORT
     if api_port:
         onward = stage.cleanups.enter_context(contextlib.closing(Relay(LOOPBACK, api_port, listen=bridge.listen)))

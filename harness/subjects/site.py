@@ -6,7 +6,8 @@ from typing import Protocol
 
 from ..model.network import ON_LOOPBACK, Address, Port
 from ..process.ports import free_port
-from ..process.supervisor import Process, Watched, child_environment
+from ..process.supervisor import Process, Watched
+from ..process.variables import child_environment
 
 
 class Site(Protocol):
@@ -23,10 +24,11 @@ class Site(Protocol):
 
 
 class ThisMachine:
-    def __init__(self, kubeconfig: Path, address: Address) -> None:
+    def __init__(self, kubeconfig: Path, address: Address, passed_variables: Sequence[str]) -> None:
+        """The kubeconfig must be in a private folder, which becomes the subject's home."""
         self.harness = ON_LOOPBACK
         self.api_flags: Sequence[str] = [f"--kubeconfig={kubeconfig}"]
-        self._kubeconfig = kubeconfig
+        self._environment = child_environment(kubeconfig, home=kubeconfig.parent, passed=passed_variables)
         self._address = address
 
     def port(self) -> Port:
@@ -34,4 +36,4 @@ class ThisMachine:
         return Port(self._address, number, (self._address.listen, number))
 
     def start(self, title: str, command: Sequence[str], log: Path, on_exit: Callable[[], None]) -> Watched:
-        return Process(title, command, log, on_exit=on_exit, environment=child_environment(self._kubeconfig))
+        return Process(title, command, log, on_exit=on_exit, environment=self._environment)

@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
+from ..model.redaction import redact_text
 from .story import Demand, Entry, Estimate, Level, Story
 
 _SHOWN_AT_EACH_END = 60
@@ -45,7 +46,7 @@ class Timeline:
         left_out = len(lines) - 2 * _SHOWN_AT_EACH_END
         if left_out > 1:
             lines[_SHOWN_AT_EACH_END:-_SHOWN_AT_EACH_END] = [f"... {left_out} more entries ..."]
-        return "\n".join(lines)
+        return redact_text("\n".join(lines))
 
     def story(self) -> Story:
         """All that has happened so far. Call it while the cluster still stands."""

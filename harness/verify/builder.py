@@ -17,7 +17,6 @@ from ..model.component import Component
 from ..model.errors import InputError
 from ..model.folders import cache_folder
 from ..process.supervisor import Process
-from ..report.redaction import redact_text
 from .findings import Build
 from .git import Git, check_out, environment
 from .progress import Progress
@@ -102,6 +101,6 @@ class Builder:
             finally:
                 process.kill()
         if status:
-            raise BuildError(redact_text(process.describe_exit()))
+            raise BuildError(process.describe_exit())
         if not (program.is_file() and os.access(program, os.X_OK)) or program.is_symlink():
             raise BuildError(f"the build command succeeded, but left no executable file at {OUT}")

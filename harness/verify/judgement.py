@@ -27,8 +27,9 @@ def judge(cases: Sequence[Comparison]) -> Judgement:
         (Verdict.FLAKY, "the outcome did not hold when repeated", lambda c: c.is_flaky),
         (Verdict.INCONCLUSIVE, "failed before, and now skipped", lambda c: is_aim(c) and c.went(FAILED, SKIPPED)),
         (Verdict.FIXED, "failed before, and now passing", lambda c: is_aim(c) and c.went(FAILED, PASSED)),
+        (Verdict.FIXED, "skipped before, and now passing", lambda c: is_aim(c) and c.went(SKIPPED, PASSED)),
         (Verdict.NOT_FIXED, "failing before and after", lambda c: is_aim(c) and c.went(FAILED, FAILED)),
-        (Verdict.INCONCLUSIVE, "skipped before", lambda c: c.selected and SKIPPED in c.before),
+        (Verdict.INCONCLUSIVE, "skipped before and after", lambda c: c.selected and SKIPPED in c.before),
     ]
     for verdict, reason, fits in rules:
         if decisive := [case.id for case in cases if fits(case)]:

@@ -111,7 +111,7 @@ def _cell(case: Comparison | None) -> str:
 def _cell_colour(case: Comparison | None) -> str:
     if case and case.is_flaky:
         return "yellow"
-    if case and case.went(Outcome.FAILED, Outcome.PASSED):
+    if case and case.has_changed and set(case.after) == {Outcome.PASSED}:
         return "green"
     is_bad = case and (case.has_error or Outcome.FAILED in case.after or case.went(Outcome.PASSED, Outcome.SKIPPED))
     return "red" if is_bad else "dim"

@@ -8,7 +8,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from scalecheck.process.supervisor import Process, child_environment
+from scalecheck.process.supervisor import Process
+from scalecheck.process.variables import child_environment
 
 PARENT = """
 import sys, time

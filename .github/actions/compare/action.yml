@@ -7,14 +7,14 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/upload-artifact@v4
+    - uses: actions/upload-artifact@v6
       with:
         name: report-${{ inputs.name }}
         path: report
         overwrite: true
     - run: cat report/report.md >>"$GITHUB_STEP_SUMMARY"
       shell: bash
-    - uses: actions/cache/restore@v4
+    - uses: actions/cache/restore@v5
       with:
         path: last-night.json
         key: report-${{ inputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}
@@ -31,7 +31,7 @@ runs:
       run: cp report/report.json last-night.json
       shell: bash
     - if: ${{ !cancelled() && hashFiles('report/report.json') != '' }}
-      uses: actions/cache/save@v4
+      uses: actions/cache/save@v5
       with:
         path: last-night.json
         key: report-${{ inputs.name }}-${{ github.run_id }}-${{ github.run_attempt }}

@@ -7,13 +7,13 @@ inputs:
 runs:
   using: composite
   steps:
-    - uses: actions/setup-python@v5
+    - uses: actions/setup-python@v6
       with:
         python-version: "3.11"
         cache: pip
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         path: ~/.cache/scalecheck/programs
-        key: programs-${{ inputs.programs }}-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('harness/model/settings.py') }}
+        key: programs-${{ inputs.programs }}-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('harness/model/settings.py', 'harness/backends/local.py') }}
     - run: make .venv/bin/tox && echo "$PWD/.venv/bin" >>"$GITHUB_PATH"
       shell: bash

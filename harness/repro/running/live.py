@@ -15,9 +15,9 @@ from rich.text import Text
 from ...kube.objects import is_live, is_ready
 from ...model.errors import SubjectError
 from ...model.machine import Machine
+from ...model.redaction import printable
 from ...scenario.looping import Looping
 from ...scenario.stage import Stage
-from ..telling import printable
 
 _TICK = 0.25  # Seconds.
 _TICKS_PER_LOOP = 4

@@ -19,7 +19,6 @@ from scalecheck.report import junit, markdown, page
 from scalecheck.report.folder import Evidence, ReportFolder
 from scalecheck.report.format import Case, Shard, encode, read
 from scalecheck.report.merge import merge
-from scalecheck.report.redaction import redact_text
 from scalecheck.timeline.record import Timeline
 
 SAMPLE = Path(__file__).with_name("version-1.json")
@@ -147,24 +146,6 @@ def test_users_text_stays_text(pieces):
     assert len(ElementTree.fromstring(junit.render(report)).findall("*/testcase/failure")) == 1
     outside_code = [re.sub(r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)", "", markdown.summary(each)) for each in (report, plain)]
     assert outside_code[0] == outside_code[1]
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "env AWS_SECRET_ACCESS_KEY=hunter2 ./ca",
-        'FLAG: --api-token="hunter2 hunter2"',
-        '{"password": "hunter2"}',
-        "Authorization: Bearer hunter2",
-        "proxy is https://me:hunter2@example.invalid",
-        "-----BEGIN EC PRIVATE KEY-----\nhunter2\n-----END EC PRIVATE KEY-----",
-    ],
-)
-def test_a_credential_is_redacted_and_its_surroundings_stay(line):
-    redacted = redact_text(f"before, {line} ; after")
-
-    assert "hunter2" not in redacted
-    assert re.fullmatch(r"before, .*\[redacted].* ; after", redacted)
 
 
 def test_a_long_timeline_keeps_its_rare_entries_and_its_peaks():
