@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Table
 
 from harness.model.errors import HarnessError, SubjectError
-from harness.plugin import options
+from harness.session import options
 
 from . import cluster, overhead, plot, scenes, vertical
 from .figures import COLUMNS, Figure, cells
@@ -54,12 +54,13 @@ def _parse_arguments() -> argparse.Namespace:
     parser.add_argument("benchmarks", nargs="*", metavar="BENCHMARK", help=f"Default: all of {', '.join(BENCHMARKS)}.")
     parser.add_argument("--repeats", type=int, default=5, help="Samples behind each median. Default: %(default)s.")
     parser.add_argument("--out", type=Path, default=Path("build/bench"), help="Default: %(default)s.")
-    options.declare_settings(parser.add_argument)
-    parser.set_defaults(patience=900)
+    options.declare(parser.add_argument, options.SETTINGS)
+    parser.set_defaults(**{options.destination("patience"): 900})
     chosen = parser.parse_args()
     if unknown := [name for name in chosen.benchmarks if name not in BENCHMARKS]:
         parser.error(f"there is no benchmark {unknown[0]}; they are: {', '.join(BENCHMARKS)}")
-    if chosen.repeats < 1 or (chosen.backend, chosen.provider) != ("local", "externalgrpc"):
+    settings = options.settings_of(chosen)
+    if chosen.repeats < 1 or (settings.backend, settings.provider) != ("local", "externalgrpc"):
         parser.error("benchmarks need at least one repeat, the local back end and the externalgrpc provider")
     return chosen
 

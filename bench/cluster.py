@@ -5,13 +5,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 
+from harness.environment.case import CaseEnvironment
 from harness.model.component import AUTOSCALER
 from harness.scenario import Cluster, Group
-from harness.scenario.stage import Stage
 
 from . import scenes
 from .figures import Figure
-from .rig import OURS, QUIET_LOG, UPSTREAM, Rig, TimedStage
+from .rig import OURS, QUIET_LOG, UPSTREAM, Rig, TimedEnvironment
 from .tally import Tally, compare, loop_figures
 
 # The same expander and limit for every release, and no soft taints, which would change the scene.
@@ -21,21 +21,21 @@ GROWTH = 500, 1000, 2000, 5000
 
 def start_up(rig: Rig) -> Iterator[Figure]:
     delays: defaultdict[str, list[float]] = defaultdict(list)
-    with rig.stage() as stage:
-        cluster = Cluster(stage)
+    with rig.environment() as environment:
+        cluster = Cluster(environment)
         cluster.node_group("a", size=3)
         for _ in range(rig.repeats):
-            for side in rig.sides(stage, AUTOSCALER):
-                stage.await_idle_machine()
+            for side in rig.sides(environment, AUTOSCALER):
+                environment.await_idle_machine()
                 autoscaler, executed = cluster.autoscaler(QUIET_LOG), time.perf_counter()
-                stage.wait(lambda: stage.stopwatch.arrived, "a first loop")
-                delays[side].append(stage.stopwatch.first_arrival - executed)
+                environment.waits.until(lambda: environment.drivers[-1].gate.arrived, "a first loop")
+                delays[side].append(environment.stopwatch.first_arrival - executed)
                 autoscaler.kill()
     name = "CA, from exec to the first loop"
     yield Figure(name=name, unit="s", ours=delays[OURS], baseline=delays[UPSTREAM], against=UPSTREAM, target=1 / 1.5)
 
 
-def scale_up(title: str, scene: Callable[[Stage], list[Group]], rig: Rig) -> Iterator[Figure]:
+def scale_up(title: str, scene: Callable[[CaseEnvironment], list[Group]], rig: Rig) -> Iterator[Figure]:
     tallies = _scale_ups(rig, scene, with_upstream=True)
     yield from loop_figures(f"Scale-up, {title}", tallies)
     yield compare(f"Scale-up, {title}: added", "nodes", tallies, lambda tally: tally.counts, 1)
@@ -59,35 +59,35 @@ def growth(rig: Rig) -> Iterator[Figure]:
 
 def scale_down(rig: Rig) -> Iterator[Figure]:
     tallies: defaultdict[str, Tally] = defaultdict(Tally)
-    with rig.stage() as stage:
-        scenes.underused(stage)
-        for side in rig.sides(stage, AUTOSCALER):
-            _run(stage, tallies[side], loops=rig.repeats)
-            tallies[side].counts.append(stage.subjects[-1].metric("cluster_autoscaler_unneeded_nodes_count") or 0)
-            stage.subjects[-1].kill()
+    with rig.environment() as environment:
+        scenes.underused(environment)
+        for side in rig.sides(environment, AUTOSCALER):
+            _run(environment, tallies[side], loops=rig.repeats)
+            tallies[side].counts.append(environment.latest.metric("cluster_autoscaler_unneeded_nodes_count") or 0)
+            environment.latest.kill()
     yield from loop_figures("Scale-down planning", tallies)
     yield compare("Scale-down planning: unneeded", "nodes", tallies, lambda tally: tally.counts, None)
 
 
-def _scale_ups(rig: Rig, scene: Callable[[Stage], list[Group]], *, with_upstream: bool) -> dict[str, Tally]:
+def _scale_ups(rig: Rig, scene: Callable[[CaseEnvironment], list[Group]], *, with_upstream: bool) -> dict[str, Tally]:
     """The first loop of a new process each time, since a second would have nothing to decide."""
     tallies: defaultdict[str, Tally] = defaultdict(Tally)
-    with rig.stage() as stage:
-        sizes = {group: group.size for group in scene(stage)}
+    with rig.environment() as environment:
+        sizes = {group: group.size for group in scene(environment)}
         for _ in range(rig.repeats):
-            for side in rig.sides(stage, AUTOSCALER) if with_upstream else [OURS]:
-                _run(stage, tallies[side], loops=1)
-                stage.subjects[-1].kill()
+            for side in rig.sides(environment, AUTOSCALER) if with_upstream else [OURS]:
+                _run(environment, tallies[side], loops=1)
+                environment.latest.kill()
                 tallies[side].counts.append(sum(group.size - size for group, size in sizes.items()))
                 for group in [group for group, size in sizes.items() if group.size != size]:
                     group.resize(sizes[group])
     return tallies
 
 
-def _run(stage: TimedStage, tally: Tally, *, loops: int) -> None:
-    autoscaler = Cluster(stage).autoscaler(*_FLAGS)
-    stage.wait(lambda: autoscaler.loops, "a first loop")
-    stage.await_idle_machine()
+def _run(environment: TimedEnvironment, tally: Tally, *, loops: int) -> None:
+    autoscaler = Cluster(environment).autoscaler(*_FLAGS)
+    environment.waits.until(lambda: autoscaler.loops, "a first loop")
+    environment.await_idle_machine()
     autoscaler.loop(loops)
-    tally.laps += stage.stopwatch.laps
-    tally.memory.append(stage.peak_mebibytes())
+    tally.laps += environment.stopwatch.laps
+    tally.memory.append(environment.peak_mebibytes())

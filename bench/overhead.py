@@ -8,14 +8,14 @@ import time
 from collections.abc import Callable, Iterator
 
 from harness.backends import local
+from harness.environment.case import CaseEnvironment
 from harness.kube.api import Api
 from harness.kube.objects import Object
+from harness.model.change_signal import ChangeSignal
 from harness.model.errors import HarnessError
 from harness.model.machine import Machine
-from harness.model.pulse import Pulse
 from harness.model.shape import NodeGroup
 from harness.scenario import Cluster, manifests
-from harness.scenario.stage import Stage
 
 from . import scenes
 from .figures import Figure
@@ -27,16 +27,18 @@ _POSTED_PODS = 500
 
 def cleaning(rig: Rig) -> Iterator[Figure]:
     """Of 20 nodes and 50 pods."""
-    with rig.stage() as first:
+    with rig.environment() as first:
         first.close()
         plane = first.plane
 
         @contextlib.contextmanager
-        def used_stage() -> Iterator[Stage]:
-            with contextlib.closing(Stage(plane, first.programs, rig.settings, first.artefacts)) as stage:
-                Cluster(stage).node_group("a", size=20)
-                Cluster(stage).deployment("web", replicas=50)
-                yield stage
+        def used_environment() -> Iterator[CaseEnvironment]:
+            with contextlib.closing(
+                CaseEnvironment(plane, first.subjects.programs, rig.settings, first.subjects.artefacts)
+            ) as environment:
+                Cluster(environment).node_group("a", size=20)
+                Cluster(environment).deployment("web", replicas=50)
+                yield environment
 
         def delete_namespace(name: str) -> None:
             plane.api.delete({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}})
@@ -44,10 +46,10 @@ def cleaning(rig: Rig) -> Iterator[Figure]:
 
         ours, usual = [], []
         for _ in range(rig.repeats):
-            with used_stage() as stage:
-                usual.append(_timed(delete_namespace, stage.namespace))
+            with used_environment() as environment:
+                usual.append(_timed(delete_namespace, environment.namespace))
             plane.clean()
-            with used_stage():
+            with used_environment():
                 pass
             ours.append(_timed(plane.clean))
     yield Figure(name="Cleaning", unit="s", ours=ours, baseline=usual, against="deleting a namespace", target=50)
@@ -56,10 +58,10 @@ def cleaning(rig: Rig) -> Iterator[Figure]:
 def loading(rig: Rig) -> Iterator[Figure]:
     ours, usual = [], []
     for _ in range(rig.repeats):
-        with rig.stage() as stage:
-            usual.append(1000 * _timed(_post_pods, stage) / _POSTED_PODS)
-        with rig.stage() as stage:
-            ours.append(1000 * _timed(scenes.underused, stage) / scenes.RUNNING_PODS)
+        with rig.environment() as environment:
+            usual.append(1000 * _timed(_post_pods, environment) / _POSTED_PODS)
+        with rig.environment() as environment:
+            ours.append(1000 * _timed(scenes.underused, environment) / scenes.RUNNING_PODS)
     name = "Loading 1,000 nodes and 30,000 pods: time a pod"
     yield Figure(name=name, unit="ms", ours=ours, baseline=usual, against="one POST at a time", target=10)
 
@@ -86,15 +88,15 @@ def _pod(name: str, spec: Object) -> Object:
     return manifests.workload("Pod", name, 1, manifests.pod_template(name, cpu="50m", keep_fresh=True, spec=spec))
 
 
-def _post_pods(stage: Stage) -> None:
+def _post_pods(environment: CaseEnvironment) -> None:
     for number in range(_POSTED_PODS):
-        stage.create(_pod(f"web-{number}", scenes.NO_SCHEDULER))
+        environment.create(_pod(f"web-{number}", scenes.NO_SCHEDULER))
 
 
 def _stock_start(rig: Rig) -> float:
     """Until a first pod is bound."""
     start = time.perf_counter()
-    with local.start(rig.settings, Pulse(), stock=True) as access:
+    with local.start(rig.settings, ChangeSignal(), stock=True) as access:
         api = Api(access.api)
 
         def poll(holds: Callable[[], object]) -> None:

@@ -13,12 +13,14 @@ from typing import NamedTuple
 import psutil
 
 from harness import backends
+from harness.environment.case import CaseEnvironment
+from harness.environment.loops import LoopDriver
 from harness.model.component import Component
 from harness.model.settings import Settings
+from harness.pacing.gate import Gate
 from harness.process.supervisor import Process, scratch_folder
-from harness.scenario.stage import Stage
+from harness.subjects.launcher import Subject
 from harness.subjects.program import Programs
-from harness.timeline.gate import LoopGate
 
 OURS, UPSTREAM = "ours", "upstream"
 QUIET_LOG = "--v=1"
@@ -32,23 +34,25 @@ class Lap(NamedTuple):
     """The processor time that the fake cloud or the fake metrics API took to answer."""
 
 
-class Stopwatch(LoopGate):
+class Stopwatch:
     """A lap runs from one loop's admission to the next one's arrival, so it is the same for any subject."""
 
-    def __init__(self, stage: Stage) -> None:
-        super().__init__(stage.plane.pulse, stage.timeline)
+    def __init__(self, gate: Gate) -> None:
         self.laps: list[Lap] = []
         self.first_arrival = 0.0
         self._began: Lap | None = None
+        gate.on_arrival.append(self._stop)
+        gate.on_admission.append(self._start)
 
-    def admit(self) -> bool:
+    def _start(self) -> None:
+        self._began = _clocks()
+
+    def _stop(self) -> None:
         now = _clocks()
         self.first_arrival = self.first_arrival or now.seconds
         if self._began:
             self.laps.append(Lap(now.seconds - self._began.seconds, now.in_fakes - self._began.in_fakes))
-        admitted = super().admit()
-        self._began = _clocks() if admitted else None
-        return admitted
+        self._began = None
 
 
 def _clocks() -> Lap:
@@ -58,17 +62,21 @@ def _clocks() -> Lap:
     return Lap(time.perf_counter(), time.process_time() - idle)
 
 
-class TimedStage(Stage):
+class TimedEnvironment(CaseEnvironment):
     stopwatch: Stopwatch
     """That of the latest subject."""
 
-    def new_gate(self) -> Stopwatch:
-        self.stopwatch = Stopwatch(self)
-        return self.stopwatch
+    def drive(self, subject: Subject, gate: Gate) -> LoopDriver:
+        self.stopwatch = Stopwatch(gate)
+        return super().drive(subject, gate)
+
+    @property
+    def latest(self) -> Subject:
+        return list(self.subjects)[-1]
 
     @property
     def pid(self) -> int:
-        process = self.subjects[-1].process
+        process = self.latest.process
         assert isinstance(process, Process)
         return process.pid
 
@@ -81,7 +89,7 @@ class TimedStage(Stage):
         """Filling caches, the subject's or the control plane's, is no part of a loop."""
         before, used = -math.inf, _used_by_children()
         while used - before > _STILLNESS / 4:
-            self.check()
+            self.waits.check()
             time.sleep(_STILLNESS)
             before, used = used, _used_by_children()
 
@@ -98,17 +106,17 @@ class Rig:
         self._programs = {OURS: Programs(self.settings), UPSTREAM: Programs(settings)}
 
     @contextlib.contextmanager
-    def stage(self) -> Iterator[TimedStage]:
+    def environment(self) -> Iterator[TimedEnvironment]:
         """On a control plane of its own, so that no figure pays for the garbage of another."""
         with (
             scratch_folder() as logs,
             backends.start(self.settings) as plane,
-            contextlib.closing(TimedStage(plane, self._programs[OURS], self.settings, logs)) as stage,
+            contextlib.closing(TimedEnvironment(plane, self._programs[OURS], self.settings, logs)) as environment,
         ):
-            yield stage
+            yield environment
 
-    def sides(self, stage: Stage, component: Component) -> Iterator[str]:
-        """Each in turn becomes what the stage launches. Upstream takes part if it was given."""
+    def sides(self, environment: CaseEnvironment, component: Component) -> Iterator[str]:
+        """Each in turn becomes what the environment launches. Upstream takes part if it was given."""
         for side in (OURS, UPSTREAM) if component.name in self._given else (OURS,):
-            stage.programs = self._programs[side]
+            environment.subjects.programs = self._programs[side]
             yield side

@@ -7,6 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from harness.environment.metrics_api import start_metrics_api
 from harness.kube.audit import AuditLog
 from harness.kube.mirror import Mirror
 from harness.kube.objects import Object, name_of
@@ -17,13 +18,12 @@ from harness.model.errors import SubjectError
 from harness.scenario import Cluster, bulk
 from harness.scenario.vertical.advice import vpa_manifest
 from harness.scenario.vertical.controllers import Recommender
-from harness.scenario.vertical.metrics_api import start_metrics_api
 from harness.scenario.vertical.resources import MAIN
 from harness.subjects import vpa
 
 from . import scenes
 from .figures import Figure
-from .rig import QUIET_LOG, Lap, Rig, TimedStage
+from .rig import QUIET_LOG, Lap, Rig, TimedEnvironment
 from .tally import Tally, compare, loop_figures
 
 _VPAS, _REPLICAS = 1000, 2
@@ -52,44 +52,48 @@ class _EverFresh(Feed):
 
 def loops(rig: Rig) -> Iterator[Figure]:
     recommenders: defaultdict[str, Tally] = defaultdict(Tally)
-    with rig.stage() as stage, contextlib.closing(start_metrics_api(stage)) as server:
-        server.feed = feed = _EverFresh(stage.mirror, _build(stage))
-        for side in rig.sides(stage, RECOMMENDER):
-            recommenders[side] = _recommend(stage, feed, rig.repeats)
-        updaters = {side: _update(stage, rig.repeats) for side in rig.sides(stage, UPDATER)}
+    with rig.environment() as environment, contextlib.closing(start_metrics_api(environment)) as server:
+        server.feed = feed = _EverFresh(environment.plane.mirror, _build(environment))
+        for side in rig.sides(environment, RECOMMENDER):
+            recommenders[side] = _recommend(environment, feed, rig.repeats)
+        updaters = {side: _update(environment, rig.repeats) for side in rig.sides(environment, UPDATER)}
     yield from loop_figures("Recommender", recommenders)
     yield compare("Recommender: writes in all", "requests", recommenders, lambda tally: tally.counts, None)
     yield from loop_figures("Updater", updaters)
 
 
-def _build(stage: TimedStage) -> list[Object]:
-    nodes = itertools.cycle(node.name for node in Cluster(stage).node_group("a", size=50, cpu=32, memory="64Gi").nodes)
+def _build(environment: TimedEnvironment) -> list[Object]:
+    nodes = itertools.cycle(
+        node.name for node in Cluster(environment).node_group("a", size=50, cpu=32, memory="64Gi").nodes
+    )
     crowds = [
-        bulk.crowd(stage, f"web-{each}", list(itertools.islice(nodes, _REPLICAS)), cpu="500m", memory="500Mi")
+        bulk.crowd(environment, f"web-{each}", list(itertools.islice(nodes, _REPLICAS)), cpu="500m", memory="500Mi")
         for each in range(_VPAS)
     ]
-    scenes.store(stage, crowds)
+    scenes.store(environment, crowds)
     for owner, _ in crowds:
-        stage.create(vpa_manifest(name_of(owner), owner, updatePolicy={"updateMode": "Recreate"}))
+        environment.create(vpa_manifest(name_of(owner), owner, updatePolicy={"updateMode": "Recreate"}))
     return [pod for each in crowds for pod in each.pods]
 
 
-def _recommend(stage: TimedStage, feed: Feed, repeats: int) -> Tally:
-    audit = AuditLog(stage.plane.access.audit_log)
+def _recommend(environment: TimedEnvironment, feed: Feed, repeats: int) -> Tally:
+    audit = AuditLog(environment.plane.access.audit_log)
     # The first loop is not timed: it may create the checkpoints, which later ones only rewrite.
-    recommender = Recommender(stage, RECOMMENDER, feed, _FLAGS).loop(repeats + 1)
+    recommender = Recommender(environment, RECOMMENDER, feed, _FLAGS).loop(repeats + 1)
     writes = sum(each.verb in ("create", "patch", "update") for each in audit.requests())
     if writes < _VPAS * (repeats + 1):
         raise SubjectError(f"a recommender that makes only {writes} writes for {_VPAS} VPAs is not timed")
-    tally = Tally(stage.stopwatch.laps[1:], [stage.peak_mebibytes()], [writes])
+    tally = Tally(environment.stopwatch.laps[1:], [environment.peak_mebibytes()], [writes])
     recommender.kill()
     return tally
 
 
-def _update(stage: TimedStage, repeats: int) -> Tally:
+def _update(environment: TimedEnvironment, repeats: int) -> Tally:
     """No pod needs an eviction. Nothing can hold an updater's loop, so its own account of the time is taken."""
-    stage.await_idle_machine()
-    subject = stage.launch(UPDATER, case=[*_FLAGS, vpa.WITHOUT_LEASE, f"--updater-interval={_UPDATER_INTERVAL}"])
+    environment.await_idle_machine()
+    subject = environment.subjects.launch(
+        UPDATER, case=[*_FLAGS, vpa.WITHOUT_LEASE, f"--updater-interval={_UPDATER_INTERVAL}"]
+    )
     totals: dict[float, float] = {}
 
     def scrape(name: str) -> float:
@@ -97,12 +101,12 @@ def _update(stage: TimedStage, repeats: int) -> Tally:
 
     while len(totals) <= repeats:
         time.sleep(_SCRAPE_PAUSE)
-        stage.check()
+        environment.waits.check()
         with contextlib.suppress(SubjectError):  # It may not listen yet.
             count, seconds = scrape(vpa.UPDATER_LOOPS), scrape(vpa.UPDATER_LOOPS.replace("_count", "_sum"))
             if count and count == scrape(vpa.UPDATER_LOOPS):
                 totals[count] = seconds
     laps = [Lap((b - a) / (n - m), 0) for (m, a), (n, b) in itertools.pairwise(totals.items())]
-    tally = Tally(laps, [stage.peak_mebibytes()])
+    tally = Tally(laps, [environment.peak_mebibytes()])
     subject.kill()
     return tally

@@ -1,10 +1,10 @@
 """Real control planes. A back end starts one; `plane.ControlPlane` is the same for all."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from ..model.folders import CLUSTERS
-from ..model.pulse import Pulse
+from ..model.change_signal import ChangeSignal
 from ..model.settings import Settings
 from . import kind, local
 from .plane import ControlPlane
@@ -19,10 +19,10 @@ def prepare(settings: Settings) -> None:
 
 
 @contextlib.contextmanager
-def start(settings: Settings) -> Iterator[ControlPlane]:
-    pulse = Pulse()
-    starting = kind.start(settings) if settings.backend == "kind" else local.start(settings, pulse)
-    with starting as access, contextlib.closing(ControlPlane(access, pulse)) as plane:
-        for manifest in sorted((CLUSTERS / settings.provider).glob("*.yaml")):
+def start(settings: Settings, manifests: Iterable[Path] = ()) -> Iterator[ControlPlane]:
+    changes = ChangeSignal()
+    starting = kind.start(settings) if settings.backend == "kind" else local.start(settings, changes)
+    with starting as access, contextlib.closing(ControlPlane(access, changes)) as plane:
+        for manifest in manifests:
             plane.install(manifest)
         yield plane

@@ -15,8 +15,8 @@ from packaging.version import Version
 
 from ..kube import audit
 from ..kube.tls import Authority, Connection, Endpoint, UnreachableError
+from ..model.change_signal import ChangeSignal
 from ..model.errors import HarnessError, InputError
-from ..model.pulse import Pulse
 from ..model.settings import Settings
 from ..process.ports import LOOPBACK, free_port
 from ..process.supervisor import Process, scratch_folder
@@ -58,13 +58,13 @@ def find_programs(settings: Settings) -> Path:
 
 
 @contextlib.contextmanager
-def start(settings: Settings, pulse: Pulse, *, stock: bool = False) -> Iterator[Access]:
+def start(settings: Settings, changes: ChangeSignal, *, stock: bool = False) -> Iterator[Access]:
     """No case can run on a `stock` control plane. It is what benchmarks compare with."""
     programs = find_programs(settings)
     release = releases.release_of(programs, settings)
     with (
         scratch_folder() as folder,
-        contextlib.closing(_Processes(programs, release, folder, pulse, stock)) as processes,
+        contextlib.closing(_Processes(programs, release, folder, changes, stock)) as processes,
     ):
         try:
             etcd = processes.start_etcd()
@@ -78,12 +78,12 @@ def start(settings: Settings, pulse: Pulse, *, stock: bool = False) -> Iterator[
 
 
 class _Processes:
-    def __init__(self, programs: Path, release: Version, folder: Path, pulse: Pulse, stock: bool) -> None:
+    def __init__(self, programs: Path, release: Version, folder: Path, changes: ChangeSignal, stock: bool) -> None:
         self._is_stock = stock
         self._programs = programs
         self._release = release
         self._folder = folder
-        self._pulse = pulse
+        self._changes = changes
         self._running: list[Process] = []
 
     def start_etcd(self) -> Endpoint:
@@ -160,7 +160,7 @@ class _Processes:
         environment = child_environment() | ({} if self._is_stock else {"GOGC": "300"})
         start = functools.partial(Process, environment=environment, folder=self._folder)
         try:
-            self._running.append(start(name, command, self._folder / f"{name}.log", on_exit=self._pulse.beat))
+            self._running.append(start(name, command, self._folder / f"{name}.log", on_exit=self._changes.notify))
         except OSError as error:
             raise HarnessError(f"cannot start {command[0]}: {error.strerror}") from None
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import yaml
 
 from ..kube.api import Api, ApiError
-from ..kube.backdoor import Backdoor
 from ..kube.etcd import Etcd
+from ..kube.etcd_writer import EtcdWriter
 from ..kube.mirror import Mirror
 from ..kube.objects import Object, condition, controller_uid, is_unschedulable, name_of, namespace_of
+from ..model.change_signal import ChangeSignal
 from ..model.errors import HarnessError
 from ..model.folders import CLUSTERS
-from ..model.pulse import Pulse
 from .access import Access
 
 _TIMEOUT = 60.0
@@ -25,13 +25,13 @@ _UNCACHED_KINDS = {"Event", "Lease", "RangeAllocation"}
 
 
 class ControlPlane:
-    def __init__(self, access: Access, pulse: Pulse) -> None:
+    def __init__(self, access: Access, changes: ChangeSignal) -> None:
         self.access = access
-        self.pulse = pulse
+        self.changes = changes
         self.api = Api(access.api)
         self._etcd = Etcd(access.etcd)
-        self.mirror = Mirror(self._etcd, pulse, access.node.name if access.node else None)
-        self.backdoor = Backdoor(self._etcd, self.mirror)
+        self.mirror = Mirror(self._etcd, changes, access.node.name if access.node else None)
+        self.etcd_writer = EtcdWriter(self._etcd, self.mirror)
         self.version: str = self.api.request("GET", "/version")["gitVersion"]
         self._serials = itertools.count(1)
         self._probes = itertools.count(1)
@@ -57,7 +57,7 @@ class ControlPlane:
             self.check()
             return holds()
 
-        if not self.pulse.wait(holds_or_broke, _TIMEOUT):
+        if not self.changes.wait(holds_or_broke, _TIMEOUT):
             raise HarnessError(f"waited {_TIMEOUT:.0f} s for {what}")
 
     def install(self, manifest: Path) -> None:
@@ -73,7 +73,7 @@ class ControlPlane:
         )
         # The API server holds back each creation for 2 s while the definition is under 5 s old.
         for definition in self.mirror.list("CustomResourceDefinition"):
-            self.backdoor.age(definition, 60)
+            self.etcd_writer.age(definition, 60)
 
     def keep(self, item: Object) -> None:
         """Exempts an object from cleaning."""
@@ -91,14 +91,14 @@ class ControlPlane:
     def new_namespace(self) -> str:
         """Never a name used before: controllers remember unfinished work by name, and would stall on it."""
         name = f"case-{next(self._serials)}"
-        self.backdoor.plant(_namespace(name, {}))
+        self.etcd_writer.plant(_namespace(name, {}))
         return name
 
     def add_lasting_namespaces(self, labels_by_name: Mapping[str, Mapping[str, str]]) -> None:
         """For names that a later case may use again. Cleaning empties these namespaces, but leaves them."""
         self._erased_namespaces -= labels_by_name.keys()
         items = [item for name, labels in labels_by_name.items() for item in _namespace(name, labels)]
-        self.backdoor.plant(item for item in items if item["kind"] == "Namespace" or not self.mirror.key_of(item))
+        self.etcd_writer.plant(item for item in items if item["kind"] == "Namespace" or not self.mirror.key_of(item))
         self.mirror.sync()
         self._permanent |= {self.mirror.key_of(item) or b"" for item in items}
 
@@ -138,7 +138,7 @@ class ControlPlane:
         ]
         self._erased_uids |= {item["metadata"]["uid"] for item in doomed if item["kind"] in _OWNER_KINDS}
         self._erased_namespaces |= {name_of(item) for item in doomed if item["kind"] == "Namespace"}
-        self.backdoor.erase(doomed)
+        self.etcd_writer.erase(doomed)
 
     def _has_system_accounts(self) -> bool:
         return all(
@@ -157,14 +157,14 @@ class ControlPlane:
         name = f"scheduler-probe-{next(self._probes)}"
         spec = {"containers": [{"name": "probe", "image": "none"}], "nodeSelector": {"scalecheck.invalid/nowhere": ""}}
         probe = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "default"}, "spec": spec}
-        self.backdoor.plant([probe | {"status": {"phase": "Pending"}}])
+        self.etcd_writer.plant([probe | {"status": {"phase": "Pending"}}])
 
         def judged() -> Object:
             return self.mirror.get("Pod", name, "default") or probe
 
         self.wait(lambda: is_unschedulable(judged()), "the scheduler to judge a pod")
         tried = re.match(r"0/(\d+) ", condition(judged(), "PodScheduled")["message"])
-        self.backdoor.erase([probe])
+        self.etcd_writer.erase([probe])
         self.mirror.sync()
         return int(tried[1]) if tried else 0
 

@@ -1,40 +1,39 @@
 """The `scalecheck` command."""
 
+import argparse
 import sys
 from importlib import import_module
 from importlib.metadata import version
 
-import cyclopts
-
 from ..model.errors import HarnessError, InputError
-from . import run
+from ..model.names import suggestion
+from ..model.redaction import printable
+from .parser import COMMANDS, Parser
 
 USAGE_ERROR, HARNESS_ERROR, INTERRUPTED = 4, 3, 2  # pytest's own exit statuses.
 
-app = cyclopts.App(
-    name="scalecheck",
-    help="Tells in seconds whether a build of the Cluster Autoscaler or the VPA behaves.",
-    version=lambda: version("scalecheck"),
-    result_action="return_value",
-)
-app.command(run.run)
-app.command(f"{__name__}.clean:clean", name="clean")
-app.command(f"{__name__}.report:report", name="report")  # By name, so that it is imported only when used.
-app.command(f"{__name__}.verify:verify", name="verify")
-app.command(f"{__name__}.repro:repro", name="repro")
-app.command(f"{__name__}.up:up", name="up")
-
 
 def main() -> int:
-    arguments = sys.argv[1:]
+    command, *arguments = sys.argv[1:] or ["--help"]
     try:
-        if arguments[:1] in (["run"], ["repro"], ["up"]):  # These parse their own arguments, as pytest does.
-            return int(getattr(import_module(f"{__name__}.{arguments[0]}"), arguments[0])(*arguments[1:]))
-        return app(arguments, exit_on_error=False) or 0
-    except cyclopts.CycloptsError:
-        return USAGE_ERROR
+        if command not in COMMANDS:
+            _answer_without_command(command)
+        # Each command is a module of its name, which is imported only when it is used.
+        return int(getattr(import_module(f"{__name__}.{command}"), command)(arguments))
     except HarnessError as error:
-        print(f"scalecheck: {error}", file=sys.stderr)
+        print(printable(f"scalecheck: {error}"), file=sys.stderr)
         return USAGE_ERROR if isinstance(error, InputError) else HARNESS_ERROR
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def _answer_without_command(word: str) -> None:
+    """Prints the help or the version and exits, or raises InputError."""
+    parser = Parser(None, "COMMAND [options]")
+    parser.formatter_class = argparse.RawDescriptionHelpFormatter
+    lines = [f"  {name:<8}{summary}" for name, summary in COMMANDS.items()]
+    parser.epilog = "\n".join(["commands:", *lines, "", "`scalecheck COMMAND --help` describes one."])
+    parser.add_argument("--version", action="version", version=version("scalecheck"), help="Show the version.")
+    if word.startswith("-"):
+        parser.parse_args([word])
+    parser.error(f"{word!r} is no command.{suggestion(word, COMMANDS)} They are: {', '.join(COMMANDS)}")

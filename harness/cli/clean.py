@@ -1,24 +1,18 @@
 """`scalecheck clean`."""
 
 import sys
-from typing import Annotated
+from collections.abc import Sequence
 
-import cyclopts
-
+from ..backends import leftovers
 from ..model.errors import HarnessError
+from ..process.engine import NoEngineError
+from .parser import Parser
 
 
-def clean(*, dry_run: Annotated[bool, cyclopts.Parameter(negative="")] = False) -> int:
-    """Remove the kind clusters, processes and folders that killed runs left. Live runs and others' clusters stay.
-
-    Parameters
-    ----------
-    dry_run
-        Only list them.
-    """
-    from ..backends import leftovers
-    from ..process.engine import NoEngineError
-
+def clean(arguments: Sequence[str]) -> int:
+    parser = Parser("clean", "[options]", "That is kind clusters, processes and folders. Those of live runs stay.")
+    parser.add_argument("--dry-run", action="store_true", help="Only list them.")
+    dry_run = parser.parse_args(arguments).dry_run
     try:
         clusters = list(leftovers.clusters())
     except NoEngineError:

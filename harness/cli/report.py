@@ -1,37 +1,29 @@
 """`scalecheck report`: compares two reports, or merges shards."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
-from ..model.errors import InputError
 from ..report import compare
 from ..report.format import read
+from .parser import Parser
 
 _STATUSES = {"success": 0, "partial": 0, "failure": 1, "interrupted": 2, "error": 3, "nothing ran": 5}
 
 
-def report(
-    *reports: Path, merge: Annotated[bool, Parameter(negative=())] = False, report_dir: Path | None = None
-) -> int:
-    """Show what changed between two reports, or merge the shards of a run.
-
-    Parameters
-    ----------
-    reports
-        JSON reports or their folders: the earlier and the later one, or with --merge every shard.
-    merge
-        Join the shards into one report. The exit status is that of the whole run.
-    report_dir
-        Where the merged report goes.
-    """
+def report(arguments: Sequence[str]) -> int:
+    parser = Parser("report", "EARLIER LATER\n       %(prog)s --merge SHARD... --report-dir DIR")
+    add = parser.add_argument
+    add("reports", nargs="*", type=Path, metavar="REPORT", help="A JSON report, or its folder.")
+    add("--merge", action="store_true", help="Join shards into one report. The exit status is that of the whole run.")
+    add("--report-dir", metavar="DIR", type=Path, help="Where the merged report goes.")
+    given = parser.parse_intermixed_args(arguments)
+    reports, merge, report_dir = given.reports, given.merge, given.report_dir
     if not merge:
         if len(reports) != 2 or report_dir:
-            raise InputError("give two reports to compare, or --merge with --report-dir and every shard")
+            parser.error("give two reports to compare, or --merge with --report-dir and every shard")
         return _compare(*reports)
     if not (reports and report_dir):
-        raise InputError("--merge needs every shard's report, and --report-dir for the result")
+        parser.error("--merge needs every shard's report, and --report-dir for the result")
     from ..report.merge import merge_into
 
     merged = merge_into(report_dir, reports)

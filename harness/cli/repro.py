@@ -1,77 +1,96 @@
 """`scalecheck repro`: replays a bug report."""
 
+import argparse
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ..environment.case import CaseEnvironment
 from ..model.errors import InputError, MissingFeatureError, SubjectError
 from ..model.redaction import redact_text
-from ..plugin import options
 from ..report.folder import writing
 from ..report.page import timeline_page
-from ..repro import telling
+from ..repro import builds, render, replay, timers
 from ..repro.anonymity import Mask
-from ..repro.reading.text import STANDARD_INPUT
-from ..repro.running import replay, timers, venue
+from ..repro.format import Scenario
+from ..repro.outcome import Outcome
+from ..repro.readers.assembly import Reading
+from ..repro.readers.text import STANDARD_INPUT
 from ..repro.saving import Destination
-from ..scenario.stage import Stage
-from .reading import Parser, read_input
+from ..session import options, standalone
+from ..subjects.program import Programs
+from .inputs import add_inputs, read_input
+from .parser import Parser
 
 TIMELINE, OUTCOME = "timeline.html", "replay.json"
 
 
-def repro(*arguments: str) -> int:
-    """Replay a bug report, and tell what the autoscaler does."""
-    given = _parser().parse_intermixed_args(arguments)
+def repro(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    given = parser.parse_intermixed_args(arguments)
     if not given.files and sys.stdin.isatty():
-        raise InputError("name the report's files, or pipe it in. See `scalecheck repro --help`")
-    destination = given.save and Destination(given.save)
-    laps = _laps()
+        parser.error("name the report's files, or pipe it in")
+    if given.keep_names and not given.save:
+        parser.error("--keep-names needs --save")
+    destination, laps = given.save and Destination(given.save), _laps()
     reading = read_input(given, given.files or [STANDARD_INPUT])
-    mask = Mask(reading.pasted_names.values(), is_off=given.keep_names)
     seconds = {"read": next(laps)}
-    settings = options.settings_of(given)
-    programs = venue.find_subjects(settings)
-    scenario = venue.fit(reading.scenario, programs, reading.notes)
+    programs = standalone.find_subjects(options.settings_of(given))
+    builds.refuse_unused_vpa(reading.scenario, programs)
+    scenario = builds.without_unused_flags(reading.scenario, programs, reading.notes)
+    lacking = builds.lacking_flags(scenario, reading.flags_set_aside, programs)
     timers.note_shortening(scenario, reading.notes)
     _write(given.report_dir, {})
-    with venue.open_stage(settings, programs) as (stage, vpa):
+    outcome = None
+    try:
+        builds.require_flags(lacking, programs)
+        outcome = _replay(given, reading, scenario, programs, laps, seconds)
+    except SubjectError as error:
+        print(redact_text(f"scalecheck: {error}"), file=sys.stderr)
+    except MissingFeatureError as lack:
+        raise InputError(f"this cannot be replayed: {lack}") from None
+    if destination:
+        destination.save(scenario, outcome, Mask(reading.pasted_names.values(), is_off=given.keep_names), lacking)
+        print(f"Saved {destination.scenario_file} and {destination.case_file}", file=sys.stderr)
+    return 0 if outcome else 1
+
+
+def _replay(
+    given: argparse.Namespace,
+    reading: Reading,
+    scenario: Scenario,
+    programs: Programs,
+    laps: Iterator[float],
+    seconds: dict[str, float],
+) -> Outcome:
+    with standalone.open_environment(options.settings_of(given), programs) as (environment, vpa):
         seconds["start"] = next(laps)
-        scene = replay.build(stage, scenario)
+        loaded = replay.build(environment, scenario)
         seconds["build"] = next(laps)
         try:
-            outcome = replay.Replay(stage, scene, vpa).run(given.time_limit)
-        except SubjectError as error:
-            print(redact_text(f"scalecheck: {error}"), file=sys.stderr)
-            if destination:
-                destination.save(scenario, None, mask)
-            return 1
-        except MissingFeatureError as lack:
-            raise InputError(f"this cannot be replayed: {lack}") from None
+            outcome = replay.Replay(environment, loaded, vpa).run(given.time_limit)
         finally:
             if given.report_dir:
-                _write(given.report_dir, _evidence(stage))
+                _write(given.report_dir, _evidence(environment))
     seconds["replay"] = next(laps)
-    told = telling.with_pasted_names(outcome, stage.namespace, reading.pasted_names)
-    as_json = telling.as_json(told, reading.notes, scenario.flags, seconds)
-    print(as_json if given.json else telling.as_text(told, reading.notes, scenario.flags))
+    told = render.with_pasted_names(outcome, environment.namespace, reading.pasted_names)
+    as_json = render.as_json(told, reading.notes, scenario.flags, seconds)
+    print(as_json if given.json else render.as_text(told, reading.notes, scenario.flags))
     _write(given.report_dir, {OUTCOME: as_json + "\n"})
     if given.report_dir:
         print(f"The timeline is in {given.report_dir / TIMELINE}", file=sys.stderr)
-    if destination:
-        destination.save(scenario, outcome, mask)
-        print(f"Saved {destination.scenario_file} and {destination.case_file}", file=sys.stderr)
-    return 0
+    return outcome
 
 
 def _parser() -> Parser:
-    parser = Parser("repro", "[FILE...] [options]", repro.__doc__)
+    parser = Parser("repro", "[FILE...] [options]")
+    add_inputs(parser)
     add = parser.add_argument
     add("--json", action="store_true", help="Print the outcome as one JSON object.")
     add("--report-dir", metavar="DIR", type=Path, help="Write the timeline, the outcome and the subjects' logs here.")
     add("--save", metavar="DIR", type=Path, help="Write a scenario file, and a pytest case that asserts the outcome.")
-    add("--keep-names", action="store_true", help="With --save: leave addresses and ids in names and labels.")
+    add("--keep-names", action="store_true", help="With --save: keep addresses, ids, domains and all labels.")
     add(
         "--time-limit",
         metavar="SECONDS",
@@ -93,9 +112,9 @@ def _laps() -> Iterator[float]:
     return laps(time.monotonic())
 
 
-def _evidence(stage: Stage) -> dict[str, str]:
-    logs = {f"{subject.program.component.name}.log": redact_text(subject.log) for subject in stage.subjects}
-    return {TIMELINE: timeline_page("Replay", stage.timeline.story())} | logs
+def _evidence(environment: CaseEnvironment) -> dict[str, str]:
+    logs = {f"{subject.program.component.name}.log": redact_text(subject.log) for subject in environment.subjects}
+    return {TIMELINE: timeline_page("Replay", environment.timeline.story())} | logs
 
 
 def _write(folder: Path | None, files: dict[str, str]) -> None:

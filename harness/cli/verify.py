@@ -1,126 +1,113 @@
 """`scalecheck verify`: does this change work, on every release branch?"""
 
+import argparse
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
-
-from cyclopts import Parameter, validators
 
 from ..model.component import AUTOSCALER, COMPONENTS
 from ..model.errors import InputError
 from ..report.folder import writing
 from ..verify import new_cases, output
-from ..verify.bench import Bench, OptionsRefusedError
 from ..verify.bisection import Bisector
 from ..verify.builder import Builder
+from ..verify.compare_builds import PickComparison, judge_builds
 from ..verify.git import Repository
 from ..verify.progress import Progress
 from ..verify.protocol import NO_OTHERS, Selection
-from ..verify.trial import PickTrial, judge_builds
-
-Words = Annotated[list[str] | None, Parameter(consume_multiple=True, negative=(), json_list=False)]
-Positive = Parameter(validator=validators.Number(gte=1))
+from ..verify.worker_pool import OptionsRefusedError, WorkerPool
+from .parser import Parser
 
 _FORMS = "give --before and --after, or --pick and --branch, or --bisect and --cases"
 _FILES = {"verify.json": output.as_json, "verify.md": output.as_markdown}
+_USAGE = """--before CMD --after CMD [options]
+       %(prog)s --pick COMMIT... --branch BRANCH... [options]
+       %(prog)s --bisect GOOD..BAD --cases SELECTOR... [options]"""
+_EPILOG = (
+    "The options of `scalecheck run` work too, such as --provider and --kubernetes-version. The exit status is 0 if "
+    "every branch is fixed, 1 if not, 3 for no verdict and 4 for a usage error."
+)
 
 
-def verify(
-    *options: Annotated[str, Parameter(allow_leading_hyphen=True)],
-    before: str | None = None,
-    after: str | None = None,
-    repo: Path | None = None,
-    pick: Words = None,
-    branch: Words = None,
-    bisect: str | None = None,
-    build: str | None = None,
-    component: str = AUTOSCALER.name,
-    cases: Words = None,
-    others: Words = None,
-    repeats: Annotated[int, Positive] = 2,
-    jobs: Annotated[int | None, Parameter(alias="-n"), Positive] = None,
-    format: Literal["terminal", "markdown", "json"] = "terminal",
-    report_dir: Path | None = None,
-) -> int:
-    """Judge a change: between two builds, as a cherry-pick on each branch, or by bisecting.
-
-    Parameters
-    ----------
-    options
-        Those of `scalecheck run`, such as --provider, --kubernetes-version and --backend.
-    before
-        The command of the build without the change.
-    after
-        The command of the build with it.
-    repo
-        The repository, which is only read. Default: the current folder.
-    pick
-        The commits to cherry-pick, in order, or a range A..B.
-    branch
-        The branches to try them on.
-    bisect
-        GOOD..BAD: find the first commit in between that changed an outcome of --cases.
-    build
-        A shell command that builds the checkout into the file {out}. A clone of scalecheck needs none.
-    component
-        What is built: autoscaler, vpa-recommender, vpa-updater or vpa-admission.
-    cases
-        The suites, files or cases that the change should fix. Default: any.
-    others
-        What else must not newly fail, or `none`. Default: every shipped case of the component.
-    repeats
-        How many more times a changed outcome must hold.
-    jobs
-        How many cases run at once, each on a control plane of its own. Default: half the cores, at most 4.
-    format
-        What to print.
-    report_dir
-        Where to write verify.json, verify.md and a report for each build.
-    """
-    given = {"--before": before, "--after": after, "--pick": pick, "--branch": branch, "--bisect": bisect}
-    _check_form({name for name, value in given.items() if value}, bool(repo or build), bool(cases))
-    subject = next((each for each in COMPONENTS if each.name == component.lower()), None)
-    if subject is None:
-        raise InputError(f"--component: {component!r} is none of {', '.join(each.name for each in COMPONENTS)}")
-    if report_dir:
-        _clear(report_dir)
-    guarded = [] if bisect or [each.lower() for each in others or ()] == [NO_OTHERS] else others or None
-    progress = Progress()
-
-    def open_bench(locate: Callable[[str], str] = str) -> Bench:
-        selection = Selection(subject, [*map(locate, cases or ())], guarded and [*map(locate, guarded)])
-        at_once = jobs or min(4, max(1, (os.cpu_count() or 1) // 2))
-        return Bench(selection, options, progress, jobs=at_once, repeats=repeats, report_dir=report_dir)
-
-    findings: output.Findings
+def verify(arguments: Sequence[str]) -> int:
+    parser = _parser()
+    given, options = parser.parse_known_args(arguments)
+    _check_form(parser, given)
+    if given.report_dir:
+        _clear(given.report_dir)
     try:
-        if before and after:
-            with open_bench() as bench:
-                findings = judge_builds(bench, before, after)
-        else:
-            repository = Repository(repo or Path())
-            commits = _ends(repository, bisect) if bisect else _picks(repository, pick or [])
-            tips = {name: repository.branch(name) for name in branch or ()}
-            with repository.scratch_copy() as git:
-                builder = Builder(git, subject, build, progress)
-                builder.check(commits[-1])
-                with open_bench(lambda selector: new_cases.locate(selector, git, commits[-1])) as bench:
-                    if bisect:
-                        findings = Bisector(bench, builder, git).run(*commits)
-                    else:
-                        findings = PickTrial(bench, builder, git, commits).run(tips)
+        findings = _find(given, options)
     except OptionsRefusedError:
         return 4
-    _tell(findings, format, report_dir)
+    _tell(findings, given.format, given.report_dir)
     return findings.exit_status
 
 
-def _check_form(given: set[str], builds: bool, has_cases: bool) -> None:
-    if given == {"--before", "--after"} and builds:
-        raise InputError("--before and --after are ready builds, which need neither --repo nor --build")
-    if given not in ({"--before", "--after"}, {"--pick", "--branch"}) and not (given == {"--bisect"} and has_cases):
-        raise InputError(_FORMS)
+def _parser() -> Parser:
+    parser = Parser("verify", _USAGE, _EPILOG)
+    add = parser.add_argument
+
+    def add_words(name: str, metavar: str, text: str) -> None:
+        add(name, nargs="+", action="extend", metavar=metavar, help=text)
+
+    add("--before", metavar="CMD", help="The build without the change.")
+    add("--after", metavar="CMD", help="The build with it.")
+    add("--repo", metavar="DIR", type=Path, help="The repository, which is only read. Default: the current folder.")
+    add_words("--pick", "COMMIT", "The commits to cherry-pick, in order, or a range A..B.")
+    add_words("--branch", "BRANCH", "The branches to try them on.")
+    add("--bisect", metavar="GOOD..BAD", help="Find the first commit in between that changed an outcome of --cases.")
+    add("--build", metavar="SCRIPT", help="A shell command that builds the checkout into the file {out}.")
+    names = [each.name for each in COMPONENTS]
+    add("--component", type=str.lower, choices=names, default=AUTOSCALER.name, help="Default: %(default)s.")
+    add_words("--cases", "SELECTOR", "The suites, files or cases that the change should fix. Default: any.")
+    add_words("--others", "SELECTOR", "What else must not newly fail, or `none`. Default: the component's suites.")
+    add("--repeats", metavar="N", type=_count, default=2, help="How often a change must hold again. Default: 2.")
+    add("-n", "--jobs", metavar="N", type=_count, help="Cases at once. Default: half the cores, at most 4.")
+    forms = ["terminal", "markdown", "json"]
+    add("--format", type=str.lower, choices=forms, default=forms[0], help="What to print. Default: %(default)s.")
+    add("--report-dir", metavar="DIR", type=Path, help="Write verify.json, verify.md and each build's report here.")
+    return parser
+
+
+def _count(text: str) -> int:
+    if text.isdecimal() and int(text) >= 1:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+
+
+def _find(given: argparse.Namespace, options: Sequence[str]) -> output.Findings:
+    subject = next(each for each in COMPONENTS if each.name == given.component)
+    has_no_others = given.bisect or [each.lower() for each in given.others or ()] == [NO_OTHERS]
+    others, progress = [] if has_no_others else given.others, Progress()
+
+    def open_pool(locate: Callable[[str], str] = str) -> WorkerPool:
+        selection = Selection(subject, [*map(locate, given.cases or ())], others and [*map(locate, others)])
+        jobs = given.jobs or min(4, max(1, (os.cpu_count() or 1) // 2))
+        return WorkerPool(selection, options, progress, jobs=jobs, repeats=given.repeats, report_dir=given.report_dir)
+
+    if given.before:
+        with open_pool() as pool:
+            return judge_builds(pool, given.before, given.after)
+    repository = Repository(given.repo or Path())
+    commits = _ends(repository, given.bisect) if given.bisect else _picks(repository, given.pick)
+    tips = {name: repository.branch(name) for name in given.branch or ()}
+    with repository.scratch_copy() as git:
+        builder = Builder(git, subject, given.build, progress)
+        builder.check(commits[-1])
+        with open_pool(lambda selector: new_cases.locate(selector, git, commits[-1])) as pool:
+            if given.bisect:
+                return Bisector(pool, builder, git).run(*commits)
+            return PickComparison(pool, builder, git, commits).run(tips)
+
+
+def _check_form(parser: Parser, given: argparse.Namespace) -> None:
+    form = {name for name in ("before", "after", "pick", "branch", "bisect") if getattr(given, name)}
+    if form == {"before", "after"} and (given.repo or given.build):
+        parser.error("--before and --after are ready builds, which need neither --repo nor --build")
+    if form not in ({"before", "after"}, {"pick", "branch"}) and not (form == {"bisect"} and given.cases):
+        parser.error(_FORMS)
+    if given.bisect and given.others and [each.lower() for each in given.others] != [NO_OTHERS]:
+        parser.error("--bisect runs only --cases, so --others has no effect")
 
 
 def _ends(repository: Repository, bisect: str) -> list[str]:

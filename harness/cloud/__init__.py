@@ -1,1 +1,1 @@
-"""The fake cloud: one model, with a thin front for each protocol."""
+"""The fake cloud: one model of node groups and their machines, which knows nothing of any provider."""

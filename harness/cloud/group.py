@@ -1,12 +1,13 @@
 """One node group of the fake cloud: its instances, and how its faults play out."""
 
+import dataclasses
 import math
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
-from ..model.machine import Machine
+from ..model.case_time import CaseTime, Timer
+from ..model.machine import Machine, Platform
 from ..model.shape import Faults, NodeGroup
 from ..model.units import amount, seconds
 
@@ -22,8 +23,10 @@ class Machines(Protocol):
     def shut_down(self, name: str) -> None: ...
 
 
-@dataclass
+@dataclasses.dataclass(frozen=True)
 class Instance:
+    """A machine as the cloud's API would report it."""
+
     machine: Machine
     has_booted: bool = False
     error: str | None = None
@@ -31,86 +34,132 @@ class Instance:
     is_deleting: bool = False
 
 
-class Group:
-    """Callers hold the cloud's lock, and so do delayed steps."""
+class GroupState(NamedTuple):
+    """A group at one moment."""
 
-    def __init__(self, spec: NodeGroup, domain: str, machines: Machines, changed: threading.Condition) -> None:
+    target: int
+    instances: dict[str, Instance]
+    """By provider id, oldest first."""
+
+    @property
+    def undelivered(self) -> int:
+        """How far the target is ahead of the instances."""
+        return self.target - len(self.instances)
+
+
+class Group:
+    """Any thread may call it. It shares the cloud's lock, so that the cloud can check and change it in one step."""
+
+    def __init__(
+        self,
+        spec: NodeGroup,
+        *,
+        domain: str,
+        platform: Platform,
+        machines: Machines,
+        time: CaseTime,
+        lock: threading.Condition,
+    ) -> None:
         self.spec = spec
         self.faults = Faults()
-        self.instances: dict[str, Instance] = {}
-        """By provider id, oldest first."""
-        self.undelivered = 0
-        """How far the target is ahead of the instances."""
-        self.recoveries = 0
+        self._instances: dict[str, Instance] = {}
+        self._undelivered = 0
         self._stock: float = math.inf
-        self._domain = domain
-        self._machines = machines
-        self._changed = changed
+        self._domain, self._platform, self._machines, self._time, self._lock = domain, platform, machines, time, lock
         self._made = 0
-        self._postponed: dict[Callable[[], None], threading.Timer | None] = {}
+        self._postponed: dict[Callable[[], None], Timer | None] = {}
+        self._deletions: list[Callable[[], None]] = []
+        machines.establish([self._new_machine(has_booted=True) for _ in range(spec.size)])
         self.set_faults(spec.faults)
 
     @property
     def target(self) -> int:
-        return len(self.instances) + self.undelivered
+        with self._lock:
+            return len(self._instances) + self._undelivered
 
     @property
-    def has_timers(self) -> bool:
-        return any(self._postponed.copy().values())
+    def state(self) -> GroupState:
+        with self._lock:
+            return GroupState(self.target, self._instances.copy())
 
-    def establish(self) -> None:
-        instances = [self._new_instance() for _ in range(self.spec.size)]
-        for instance in instances:
-            instance.has_booted = True
-        self._machines.establish([instance.machine for instance in instances])
+    def instance(self, provider_id: str) -> Instance | None:
+        return self._instances.get(provider_id)
 
     def set_faults(self, faults: Faults) -> None:
-        self.faults = faults
-        self._stock = math.inf if faults.stock is None else faults.stock
+        with self._lock:
+            self.faults = faults
+            self._stock = math.inf if faults.stock is None else faults.stock
 
     def recover(self) -> None:
         """Ends every fault, and finishes whatever one was holding up."""
-        self.set_faults(Faults())
-        self.recoveries += 1
-        while self._postponed:
-            self._run(next(iter(self._postponed)))
-        owed, self.undelivered = self.undelivered, 0
-        self.grow(owed)
+        with self._lock:
+            self.set_faults(Faults())
+            while self._postponed:
+                self._run(next(iter(self._postponed)))
+            owed, self._undelivered = self._undelivered, 0
+            self.grow(owed)
 
     def grow(self, count: int) -> None:
-        for _ in range(count):
-            if self._stock > 0:
-                self._stock -= 1
-                self._launch(self._new_instance())
-            elif self.faults.shortage == "silent":
-                self.undelivered += 1
-            else:
-                self._new_instance().error = self.faults.shortage
+        with self._lock:
+            for _ in range(count):
+                if self._stock > 0:
+                    self._stock -= 1
+                    self._launch(self._new_machine())
+                elif self.faults.shortage == "silent":
+                    self._undelivered += 1
+                else:
+                    self._new_machine(error=self.faults.shortage)
+
+    def resize(self, size: int) -> None:
+        """Cancels capacity that has no instance first, and then terminates the newest instances."""
+        with self._lock:
+            self.grow(size - self.target)
+            self._undelivered = max(size - len(self._instances), 0)
+            for provider_id in list(self._instances)[size:]:
+                self.terminate(provider_id)
 
     def terminate(self, provider_id: str) -> None:
-        instance = self.instances.pop(provider_id)
-        if instance.has_booted:
-            self._machines.shut_down(instance.machine.name)
+        with self._lock:
+            instance = self._instances.pop(provider_id)
+            if instance.has_booted:
+                self._machines.shut_down(instance.machine.name)
+
+    def begin_deletion(self, provider_ids: Sequence[str], finish: Callable[[], None]) -> None:
+        """Calls `finish`, with the lock held, once the group's deletion delay is over."""
+        with self._lock:
+            if delay := seconds(self.faults.delete_delay):
+                for provider_id in self._instances.keys() & set(provider_ids):
+                    self._change(provider_id, is_deleting=True)
+                self._deletions.append(finish)
+            self._after(delay, finish)
+
+    def finish_deletions(self) -> None:
+        """Ends the delay of those that are in flight."""
+        with self._lock:
+            while self._deletions:
+                self._run(self._deletions.pop(0))
 
     def close(self) -> None:
-        for timer in filter(None, self._postponed.values()):
-            timer.cancel()
-        self._postponed.clear()
+        with self._lock:
+            self._postponed.clear()
 
-    def _new_instance(self) -> Instance:
+    def _new_machine(self, *, has_booted: bool = False, error: str | None = None) -> Machine:
         missing_memory = amount(self.faults.memory_jitter) * (self._made % 3) // 2
         self._made += 1
-        machine = Machine(f"{self.spec.name}-{self._made}.{self._domain}", self.spec, missing_memory)
-        self.instances[machine.provider_id] = instance = Instance(machine)
-        return instance
+        machine = Machine(f"{self.spec.name}-{self._made}.{self._domain}", self.spec, missing_memory, self._platform)
+        self._instances[machine.provider_id] = Instance(machine, has_booted, error)
+        return machine
 
-    def _launch(self, instance: Instance) -> None:
-        machine, faults = instance.machine, self.faults
+    def _change(self, provider_id: str, **fields: bool) -> None:
+        self._instances[provider_id] = dataclasses.replace(self._instances[provider_id], **fields)  # type: ignore[arg-type]
+
+    def _launch(self, machine: Machine) -> None:
+        faults = self.faults
 
         def boot() -> None:
-            if machine.provider_id not in self.instances:
+            if machine.provider_id not in self._instances:
                 return
-            instance.has_booted = True
+            self._change(machine.provider_id, has_booted=True)
             self._machines.register(machine, faults)
             if delay := seconds(faults.gpu_delay):
                 self._after(delay, lambda: self._machines.advertise_gpus(machine))
@@ -124,16 +173,12 @@ class Group:
     def _after(self, delay: float, step: Callable[[], None]) -> None:
         if not delay:
             step()
-        elif math.isinf(delay):
-            self._postponed[step] = None
         else:
-            self._postponed[step] = timer = threading.Timer(delay, self._run, [step])
-            timer.daemon = True
-            timer.start()
+            self._postponed[step] = None if math.isinf(delay) else self._time.after(delay, lambda: self._run(step))
 
     def _run(self, step: Callable[[], None]) -> None:
-        with self._changed:
+        with self._lock:
             if step in self._postponed:
                 step()
                 if timer := self._postponed.pop(step):
-                    timer.cancel()
+                    self._time.cancel(timer)

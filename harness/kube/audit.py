@@ -49,6 +49,10 @@ class AuditLog:
         self._read()
         return self._requests
 
+    def has_seen(self, account: str) -> bool:
+        self._read()
+        return any(each.account == account for each in (*self._arrivals, *self._requests))
+
     def is_watching(self, account: str, *resources: str) -> bool:
         """Whether the account watches these resources, and has followed up every list with a watch."""
         self._read()

@@ -3,14 +3,15 @@
 One watch gives all kinds in a single order, and a revision that tells exactly how current the copy is.
 """
 
+import contextlib
 import threading
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import msgspec
 
+from ..model.change_signal import ChangeSignal
 from ..model.errors import HarnessError
-from ..model.pulse import Pulse
 from .etcd import Etcd, Record
 from .objects import Object, name_of, namespace_of
 
@@ -23,22 +24,30 @@ _SYNC_TIMEOUT = 60.0
 class Mirror:
     """Objects are shared, not copied: treat them as read-only."""
 
-    def __init__(self, etcd: Etcd, pulse: Pulse, real_node: str | None = None) -> None:
-        self.listeners: list[Listener] = []
+    def __init__(self, etcd: Etcd, changes: ChangeSignal, real_node: str | None = None) -> None:
+        self._listeners: list[Listener] = []
         self.by_key: dict[bytes, Object] = {}
         self.last_change: dict[str, tuple[int, Object]] = {}
         """For each kind, the revision of its latest change and the object that changed."""
-        self.backstage: dict[str, Object] = {}
+        self.real_pods: dict[str, Object] = {}
         """The pods of kind's real node, by name. They, and all else named after that node, are in no other view."""
-        self._backstage_mark = real_node.encode() if real_node else None
+        self._real_node = real_node.encode() if real_node else None
         self._by_kind: defaultdict[str, dict[tuple[str, str], bytes]] = defaultdict(dict)
         self._etcd = etcd
-        self._pulse = pulse
+        self._changes = changes
         self._failure: Exception | None = None
         records, self.revision = etcd.everything()
         for record in sorted(records, key=lambda record: record.mod_revision):
             self._apply(record)
         threading.Thread(target=self._follow, name="mirror", daemon=True).start()
+
+    @contextlib.contextmanager
+    def listening(self, *listeners: Listener) -> Iterator[None]:
+        self._listeners += listeners
+        try:
+            yield
+        finally:
+            self._listeners = [each for each in self._listeners if each not in listeners]
 
     def list(self, kind: str, namespace: str | None = None) -> list[Object]:
         keys = [key for (home, _), key in self._by_kind[kind].copy().items() if namespace in (None, home)]
@@ -58,7 +67,7 @@ class Mirror:
             self.check()
             return self.revision >= revision
 
-        if not self._pulse.wait(caught_up, _SYNC_TIMEOUT):
+        if not self._changes.wait(caught_up, _SYNC_TIMEOUT):
             raise HarnessError(f"etcd's watch is stuck at revision {self.revision} of {revision}")
 
     def check(self) -> None:
@@ -71,15 +80,15 @@ class Mirror:
                 for record in records:
                     self._apply(record)
                 self.revision = records[-1].mod_revision if records else self.revision
-                self._pulse.beat()
+                self._changes.notify()
         except Exception as error:  # noqa: BLE001 - raised again in the thread that waits
             self._failure = error
-            self._pulse.beat()
+            self._changes.notify()
 
     def _apply(self, record: Record) -> None:
         # If the Node itself returned, the scheduler and the subjects would see it, so cleaning must too.
-        if self._backstage_mark and self._backstage_mark in record.key and b"/minions/" not in record.key:
-            self._apply_backstage(record)
+        if self._real_node and self._real_node in record.key and b"/minions/" not in record.key:
+            self._apply_to_real_pods(record)
             return
         before, after = self.by_key.get(record.key), _decode(record)
         item = after or before
@@ -93,16 +102,16 @@ class Mirror:
             self._by_kind[item["kind"]].pop(place, None)
             del self.by_key[record.key]
         self.last_change[item["kind"]] = record.mod_revision, item
-        for listener in tuple(self.listeners):
+        for listener in tuple(self._listeners):
             listener(before, after)
 
-    def _apply_backstage(self, record: Record) -> None:
+    def _apply_to_real_pods(self, record: Record) -> None:
         if record.key.startswith(b"/registry/pods/"):
             name = record.key.rpartition(b"/")[2].decode()
             if pod := _decode(record):
-                self.backstage[name] = pod
+                self.real_pods[name] = pod
             else:
-                self.backstage.pop(name, None)
+                self.real_pods.pop(name, None)
 
 
 def _decode(record: Record) -> Object | None:

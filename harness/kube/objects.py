@@ -50,5 +50,9 @@ def is_unschedulable(pod: Object) -> bool:
     return "nodeName" not in pod["spec"] and condition(pod, "PodScheduled").get("reason") == "Unschedulable"
 
 
+def has_own_scheduler(pod: Object) -> bool:
+    return bool(pod["spec"].get("schedulerName", "default-scheduler") != "default-scheduler")
+
+
 def has_labels(item: Object, labels: dict[str, str]) -> bool:
     return bool(labels.items() <= item["metadata"].get("labels", {}).items())

@@ -1,14 +1,17 @@
 """The kubelets of all fake machines. They never touch a node that they did not register, nor its pods."""
 
+import functools
+import math
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
 
 from ..kube.api import Api, ApiError
-from ..kube.backdoor import Backdoor
+from ..kube.etcd_writer import EtcdWriter
 from ..kube.mirror import Mirror
-from ..kube.objects import Object, is_terminating, name_of, namespace_of
-from ..model.machine import PROVIDER_PREFIX, Machine, node_condition
-from ..model.pulse import Pulse
+from ..kube.objects import Object, is_live, is_terminating, name_of, namespace_of
+from ..model.case_time import CaseTime
+from ..model.change_signal import ChangeSignal
+from ..model.machine import Machine, node_condition
 from ..model.shape import GPU_RESOURCE, Faults, parse_taint
 from ..model.units import seconds
 from ..process.worker import Worker
@@ -20,16 +23,21 @@ _ESTABLISHED_AGE = 3600  # Seconds; past every allowance that autoscalers make f
 class Kubelets:
     """Apart from `establish`, methods only queue their work, so any thread may call them."""
 
-    def __init__(self, api: Api, mirror: Mirror, backdoor: Backdoor, pulse: Pulse) -> None:
-        self.worker = Worker("the fake kubelet", pulse)
+    def __init__(
+        self, api: Api, mirror: Mirror, etcd_writer: EtcdWriter, changes: ChangeSignal, time: CaseTime
+    ) -> None:
+        self.worker = Worker("the fake kubelet", changes)
         self._api = api
         self._mirror = mirror
-        self._backdoor = backdoor
-        mirror.listeners.append(self._observe)
+        self._etcd_writer = etcd_writer
+        self._time = time
+        self._registered: set[str] = set()
+        self._timed: set[tuple[str, str]] = set()
 
     def establish(self, machines: Sequence[Machine]) -> None:
         """Adds nodes that have been running for an hour."""
-        self._backdoor.plant([machine.node() for machine in machines], age=_ESTABLISHED_AGE)
+        self._registered |= {machine.name for machine in machines}
+        self._etcd_writer.plant([machine.node() for machine in machines], age=_ESTABLISHED_AGE)
 
     def register(self, machine: Machine, faults: Faults) -> None:
         node = machine.node()
@@ -38,7 +46,17 @@ class Kubelets:
         if seconds(faults.gpu_delay):
             node["status"]["capacity"].pop(GPU_RESOURCE, None)
             node["status"]["allocatable"].pop(GPU_RESOURCE, None)
-        self.worker.submit(lambda: self._api.create(node))
+        self._registered.add(machine.name)
+
+        def create() -> None:
+            # Static pods come first, as on a real node, so that the scheduler never gives their room away.
+            for name, cpu in machine.static_pods.items():
+                self._api.create(pods.mirror_pod(name, machine.name, cpu))
+            self._api.create(node)
+            if machine.static_pods:
+                self._mirror.sync()
+
+        self.worker.submit(create)
 
     def advertise_gpus(self, machine: Machine) -> None:
         node = machine.node()
@@ -69,7 +87,6 @@ class Kubelets:
         self.worker.submit(attempt)
 
     def close(self) -> None:
-        self._mirror.listeners.remove(self._observe)
         self.worker.close()
 
     def _remove_taints(self, name: str, keys: set[str]) -> None:
@@ -83,7 +100,7 @@ class Kubelets:
                 if error.status != HTTPStatus.CONFLICT:
                     raise
 
-    def _observe(self, before: Object | None, after: Object | None) -> None:
+    def observe(self, before: Object | None, after: Object | None) -> None:
         if after and after["kind"] == "Pod" and "nodeName" in after["spec"]:
             self._queue_pod(after)
         elif before and not after and before["kind"] == "Node":
@@ -99,16 +116,34 @@ class Kubelets:
         if pod is None or "nodeName" not in pod["spec"]:
             return
         node = self._mirror.get("Node", pod["spec"]["nodeName"])
-        if node and not node["spec"].get("providerID", "").startswith(PROVIDER_PREFIX):
+        if node and name_of(node) not in self._registered:
             return
         # Kubernetes collects the pods of a vanished node too, but only after a minute.
         if node is None or (is_terminating(pod) and not pods.lingers(pod)):
             self._api.delete(pod, at_once=True)
-        elif pod["status"].get("phase") == "Pending":
+            return
+        self._start_timers(pod)
+        if pod["status"].get("phase") == "Pending":
             change = {"metadata": _same_version(pod), "status": pods.running_status(pod)}
             self._api.patch(pod, change, "status", strategic=True)
         elif status := resize.resize_status(pod):
             self._api.patch(pod, {"metadata": _same_version(pod), "status": status}, "status")
+
+    def _start_timers(self, pod: Object) -> None:
+        uid, run_time = pod["metadata"]["uid"], pods.run_time(pod)
+        if is_terminating(pod) and (uid, "grace") not in self._timed:
+            self._timed.add((uid, "grace"))
+            grace = pod["metadata"].get("deletionGracePeriodSeconds", 0)
+            kill = functools.partial(self._api.delete, pod, at_once=True)
+            self._time.after(grace, lambda: self.queue(kill), only_when_moved=True)
+        if run_time < math.inf and pod["status"].get("phase") == "Running" and (uid, "run") not in self._timed:
+            self._timed.add((uid, "run"))
+            self._time.after(run_time, lambda: self.queue(lambda: self._finish(pod)))
+
+    def _finish(self, pod: Object) -> None:
+        current = self._api.get(pod)
+        if current["metadata"]["uid"] == pod["metadata"]["uid"] and is_live(current):
+            self._api.patch(current, {"status": pods.succeeded_status(current)}, "status")
 
 
 def _node(name: str) -> Object:

@@ -1,16 +1,39 @@
 """What a kubelet reports about its pods."""
 
 from ..kube.objects import Object
-from ..model.units import timestamp
+from ..model.units import FOREVER, Quantity, seconds, timestamp
 
 LINGER_ANNOTATION = "scalecheck.invalid/linger"
-"""A pod that has it ignores SIGTERM: once deleted, it stays Terminating."""
+"""A pod that has it ignores SIGTERM: once deleted, it stays Terminating until its grace period is over."""
+RUN_TIME_ANNOTATION = "scalecheck.invalid/runs-for"
+"""A pod that has it completes after running for this duration."""
+IMAGE = "scalecheck.invalid/never-pulled"
 
 _WHILE_RUNNING = "PodReadyToStartContainers", "ContainersReady", "Ready"
 
 
 def lingers(pod: Object) -> bool:
     return LINGER_ANNOTATION in pod["metadata"].get("annotations", {})
+
+
+def run_time(pod: Object) -> float:
+    return seconds(pod["metadata"].get("annotations", {}).get(RUN_TIME_ANNOTATION, FOREVER))
+
+
+def mirror_pod(name: str, node: str, cpu: Quantity) -> Object:
+    """How a kubelet shows one of its static pods in the API."""
+    marks = {"kubernetes.io/config.mirror": name, "kubernetes.io/config.source": "file"}
+    return {
+        "apiVersion": "v1",
+        "kind": "Pod",
+        "metadata": {"name": f"{name}-{node}", "namespace": "kube-system", "annotations": marks},
+        "spec": {
+            "nodeName": node,
+            "priorityClassName": "system-node-critical",
+            "tolerations": [{"operator": "Exists", "effect": "NoExecute"}],
+            "containers": [{"name": name, "image": IMAGE, "resources": {"requests": {"cpu": str(cpu)}}}],
+        },
+    }
 
 
 def running_status(pod: Object) -> Object:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 from ..kube.mirror import Mirror
 from ..kube.objects import Object, is_live, name_of, namespace_of
-from ..timeline.gate import LoopGate
+from ..pacing.gate import Gate
 from .usage import Sample
 
 # A recommender drops readings of a pod that it has not heard of, and it lists pods before it reads metrics.
@@ -29,7 +29,7 @@ class Feed:
 
     def __init__(self, mirror: Mirror) -> None:
         self.broken = False
-        self._gate: LoopGate | None = None
+        self._gate: Gate | None = None
         self._mirror = mirror
         self._sources: dict[str, _Source] = {}
         self._lock = threading.Lock()
@@ -46,7 +46,7 @@ class Feed:
         with self._lock:
             self._sources.pop(pod["metadata"]["uid"], None)
 
-    def serve(self, gate: LoopGate) -> None:
+    def serve(self, gate: Gate) -> None:
         """Takes on a new recommender. That lists pods before its first loop, so the present ones need not wait."""
         self._gate = gate
         with self._lock:
@@ -60,7 +60,7 @@ class Feed:
 
     def read(self, namespace: str | None) -> list[Object] | None:
         """The PodMetrics for one loop of the recommender; None while the API is broken."""
-        if not (self._gate and self._gate.admit()):
+        if not (self._gate and self._gate.arrive()):
             return []
         if self.broken:
             return None

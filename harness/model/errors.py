@@ -5,6 +5,15 @@ class SubjectError(AssertionError):
     """The subject misbehaved: it crashed, hung or broke an invariant. The case fails."""
 
 
+class BrokenSubjectError(SubjectError):
+    """The subject crashed or broke an invariant, which fails the case whatever the case asserted."""
+
+    def __init__(self, message: str, cause: str | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause or message
+        """The message without any unrelated log lines. A known defect must name something in here."""
+
+
 class MissingFeatureError(Exception):
     """The subject or the provider lacks what the case is about. The case is skipped."""
 
@@ -15,3 +24,7 @@ class HarnessError(Exception):
 
 class InputError(HarnessError):
     """An option or a file is wrong. The message says how, and is shown without a traceback."""
+
+
+class CaseError(HarnessError):
+    """The case itself has a mistake, such as a misspelt flag, so it says nothing about the subject."""

@@ -1,13 +1,15 @@
 """One machine of a node group, and the Node that it reports."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
+from types import MappingProxyType
 from typing import Any
 
 import msgspec
 
 from .shape import NodeGroup, parse_taint
-from .units import amount, quantity_text, timestamp
+from .units import Quantity, amount, quantity_text, timestamp
 
 ZONE_LABEL = "topology.kubernetes.io/zone"
 HOSTNAME_LABEL = "kubernetes.io/hostname"
@@ -22,11 +24,33 @@ _PLATFORM_LABELS = {
 }
 
 
+class Platform:
+    """What a provider adds to the machines of the cloud. A provider overrides the parts in which it differs."""
+
+    static_pods: Mapping[str, Quantity] = MappingProxyType({})
+    """The CPU request of each pod that the provider expects on the first node of an empty group, by name."""
+
+    def provider_id(self, group: str, machine: str) -> str:
+        return f"{PROVIDER_PREFIX}{group}/{machine}"
+
+    def labels(self, given: dict[str, str], gpu_label: str) -> dict[str, str]:
+        """The labels of a group's nodes, from those that the case gave."""
+        return given
+
+
+def group_in(provider_id: str) -> str:
+    """The name of the group in an id of the plain `Platform`."""
+    return provider_id.removeprefix(PROVIDER_PREFIX).partition("/")[0]
+
+
 @dataclass(frozen=True)
 class Machine:
+    """One machine, whether or not it has booted."""
+
     name: str
     group: NodeGroup
     missing_memory: Decimal = Decimal(0)
+    platform: Platform = field(default_factory=Platform)
 
     @classmethod
     def template(cls, group: NodeGroup) -> "Machine":
@@ -35,13 +59,14 @@ class Machine:
         described = msgspec.structs.replace(group, **{key: claim for key, claim in claims.items() if claim is not None})
         return cls(f"{group.name}-template", described)
 
-    @staticmethod
-    def group_name(provider_id: str) -> str:
-        return provider_id.removeprefix(PROVIDER_PREFIX).partition("/")[0]
-
     @property
     def provider_id(self) -> str:
-        return f"{PROVIDER_PREFIX}{self.group.name}/{self.name}"
+        return self.platform.provider_id(self.group.name, self.name)
+
+    @property
+    def static_pods(self) -> Mapping[str, Quantity]:
+        """Only an empty group is known by the provider's template. Its nodes run what that template promises."""
+        return {} if self.group.size else self.platform.static_pods
 
     def node(self) -> dict[str, Any]:
         """The Node once it has booted soundly."""

@@ -13,6 +13,8 @@ DEFAULT_PATIENCE = 20.0
 
 @dataclass(frozen=True)
 class Settings:
+    """The cluster to start, and the subjects to test on it."""
+
     backend: str = "local"
     kubernetes_version: str = DEFAULT_KUBERNETES_VERSION
     kubernetes_bin: Path | None = None
@@ -20,7 +22,7 @@ class Settings:
     commands: Mapping[str, str] = field(default_factory=dict)
     """The user's own subjects, by component name. The others are the Python ones."""
     patience: float = DEFAULT_PATIENCE
-    """Seconds after which a wait gives up. A case that passes never waits this out."""
+    """Seconds without progress after which a wait gives up. A case that passes never waits this out."""
     kind_image: str | None = None
     deploy: bool = False
     """Whether the Python subjects run as pods."""
@@ -39,6 +41,9 @@ class Settings:
                 raise InputError(f"{option}: the name is empty")
         if self.kubernetes_bin and self.backend != "local":
             raise InputError("--kubernetes-bin needs --backend local")
+        for option, source in {"--kubernetes-bin": self.kubernetes_bin, "--kind-image": self.kind_image}.items():
+            if source and self.kubernetes_version != DEFAULT_KUBERNETES_VERSION:
+                raise InputError(f"{option} decides the release of Kubernetes, so --kubernetes-version has no effect")
         for name in self.images.keys() & self.commands.keys():
             raise InputError(f"give either --{name} or --{name}-image, not both")
 

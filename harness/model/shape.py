@@ -3,18 +3,21 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 
 from . import documents
 from .errors import InputError
 from .folders import CLUSTERS
+from .names import require_known
 from .units import Quantity, amount, seconds
 
 FORMAT_VERSION = 1
 MAX_GROUP_SIZE = 10_000
 GPU_RESOURCE = "nvidia.com/gpu"
+
+Shortage = Literal["stockout", "quota", "other", "silent"]
 
 _GROUP_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?")
 _TAINT = re.compile(r"(?P<key>[^=:\s]+)(=(?P<value>[^=:\s]*))?:(?P<effect>NoSchedule|PreferNoSchedule|NoExecute)")
@@ -28,7 +31,17 @@ def parse_taint(text: str) -> dict[str, str]:
     return {part: value for part, value in match.groupdict().items() if value}
 
 
-class _Strict(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"):
+class _NamingItsFields(msgspec.StructMeta):
+    """Cases call these types directly, and msgspec's own error would not list the valid fields."""
+
+    def __call__(cls, *values: Any, **fields: Any) -> Any:  # noqa: N805 - this is a metaclass
+        require_known(fields, cls.__struct_fields__, f"a field of {cls.__name__}")
+        return super().__call__(*values, **fields)
+
+
+class _Strict(
+    msgspec.Struct, metaclass=_NamingItsFields, frozen=True, kw_only=True, forbid_unknown_fields=True, rename="camel"
+):
     def _check(self, parser: Callable[[Any], object], *attributes: str) -> None:
         for attribute in attributes:
             given = getattr(self, attribute)
@@ -48,7 +61,7 @@ class Faults(_Strict, frozen=True, kw_only=True):
     refuse_increase: bool = False
     stock: int | None = None
     """How many more machines the cloud can deliver."""
-    shortage: Literal["stockout", "quota", "other", "silent"] = "stockout"
+    shortage: Shortage = "stockout"
     """How machines beyond the stock fail. With `silent` the target rises, but no instance appears."""
     boot_delay: str = "0s"
     boot_unready: bool = False
@@ -66,6 +79,8 @@ class Faults(_Strict, frozen=True, kw_only=True):
         self._check(seconds, "boot_delay", "gpu_delay", "delete_delay")
         self._check(parse_taint, "startup_taints")
         self._check(amount, "memory_jitter")
+        if self.shortage not in get_args(Shortage):
+            raise ValueError(f"`shortage`: {self.shortage!r} is none of {', '.join(get_args(Shortage))}")
         if self.stock is not None and self.stock < 0:
             raise ValueError("`stock` must not be negative")
 
@@ -99,6 +114,8 @@ class Template(_Strict, frozen=True, kw_only=True):
 
 
 class NodeGroup(_Strict, frozen=True, kw_only=True):
+    """A group of alike machines, as a case or a shape describes it."""
+
     name: str
     size: int = 0
     min: int = 0

@@ -10,6 +10,7 @@ from kubernetes.utils import parse_quantity
 Quantity = int | float | str
 FOREVER = "forever"
 _LARGEST_AMOUNT = 2**63
+_LONGEST_MOVE = 3650 * 24 * 3600  # Seconds.
 
 
 def amount(quantity: Quantity) -> Decimal:
@@ -43,12 +44,28 @@ def seconds(duration: str) -> float:
     return length
 
 
+def finite_seconds(duration: str) -> float:
+    """The same for a span that the clock is to be moved by."""
+    if (length := seconds(duration)) > _LONGEST_MOVE:
+        raise ValueError(f"the clock cannot be moved by {duration}; the limit is ten years")
+    return length
+
+
+def duration_text(length: float) -> str:
+    """Seconds as a person would write them: `2.5s`, `10m` or `1h30m5s`."""
+    minutes, rest = divmod(round(length, 3), 60)
+    parts = zip((*divmod(minutes, 60), round(rest, 3)), "hms", strict=True)
+    return "".join(f"{count:g}{unit}" for count, unit in parts if count) or "0s"
+
+
 def timestamp(seconds_ago: float = 0) -> str:
     return _format(datetime.now(UTC) - timedelta(seconds=seconds_ago))
 
 
 def earlier(stamp: str, by_seconds: float) -> str:
-    return _format(datetime.fromisoformat(stamp) - timedelta(seconds=by_seconds))
+    """A timestamp with a fraction keeps it, because the API demands one in a Lease."""
+    moment = datetime.fromisoformat(stamp) - timedelta(seconds=by_seconds)
+    return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ") if "." in stamp else _format(moment)
 
 
 def _format(moment: datetime) -> str:

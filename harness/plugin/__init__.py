@@ -1,11 +1,13 @@
 """The pytest plugin. It loads in every pytest run, so it imports nothing heavy until a case asks for a cluster."""
 
 import os
+import types
+from collections.abc import Generator
 from typing import Any
 
 import pytest
 
-from . import fixtures, judge, options, real_kubelet, replaying, vpa_fixtures
+from . import cases, fixtures, options, outcomes, real_kubelet, replaying, vpa_fixtures
 from .verdict import Verdict
 
 _MARKERS = (
@@ -13,18 +15,43 @@ _MARKERS = (
     "vpa: a case for the Vertical Pod Autoscaler",
     "scale: a large case, which runs only with `-m scale` or when named",
     "source(url): the report or change that a case comes from",
+    "needs(name): a feature that only some releases have, or a flag that only a fork has",
+)
+_FIXTURES = (
+    fixtures.scalecheck_environment,
+    fixtures.cluster,
+    vpa_fixtures.vpa,
+    real_kubelet.twins,
+    replaying.replay,
 )
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
-    options.declare(parser)
+def pytest_addoption(pluginmanager: pytest.PytestPluginManager) -> None:
+    """Offers our fixtures so that any other plugin's of the same name wins.
+
+    pytest prefers the plugin that comes later, so ours come as early as they can, and yield to those before them.
+    """
+    members = (getattr(plugin, "__dict__", {}).values() for plugin in pluginmanager.get_plugins())
+    taken = {each.name for values in members for each in values if type(each) is type(fixtures.cluster)}
+    offered = types.ModuleType(f"{__name__}.offered")
+    vars(offered).update({each.name: each for each in _FIXTURES if each.name not in taken})
+    pluginmanager.register(offered)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_load_initial_conftests(
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
+) -> Generator[None, None, None]:
+    if (words := options.without_our_paths(args)) != args:
+        early_config.known_args_namespace.file_or_dir = parser.parse_known_args(words).file_or_dir
+    yield
+    options.declare(early_config, parser, args)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     for marker in _MARKERS:
         config.addinivalue_line("markers", marker)
-    for part in (fixtures, vpa_fixtures, real_kubelet, replaying, judge):
-        config.pluginmanager.register(part)
+    config.pluginmanager.register(outcomes)
     if not hasattr(config, "workerinput"):
         config.pluginmanager.register(Verdict(config), "scalecheck-verdict")
     _register_on_demand(config)
@@ -32,21 +59,25 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _register_on_demand(config: pytest.Config) -> None:
     register, is_worker = config.pluginmanager.register, hasattr(config, "workerinput")
-    if config.option.keep_on_failure:
-        from . import keeping
+    if options.value(config, "keep-on-failure"):
+        from . import keep_on_failure
 
-        register(keeping)
-    if config.option.shard:
+        register(keep_on_failure)
+    if options.value(config, "shard"):
         from . import sharding
 
         register(sharding)
-    if config.option.report_dir and not config.option.collectonly:
-        from .recording import Recorder, Witness
+    if options.value(config, "expectations"):
+        from .unused_entries import UnusedEntries
 
-        register(Witness())
+        register(UnusedEntries(config))
+    if options.value(config, "report-dir") and not config.option.collectonly:
+        from .recording import EvidenceCollector, ReportWriter
+
+        register(EvidenceCollector())
         if not is_worker:
-            register(Recorder(config))
-    if config.getoption("tx", None) and not is_worker:
+            register(ReportWriter(config))
+    if config.getoption("tx", None) and not is_worker and options.is_conformance_run(config):
         from .remote import RemoteWorkers
 
         register(RemoteWorkers(config))
@@ -67,19 +98,18 @@ def pytest_sessionstart(session: pytest.Session) -> None:
         Run.of(config).prepare()
 
 
+def pytest_report_header(config: pytest.Config) -> list[str]:
+    return options.left_to_the_project(config) if options.is_conformance_run(config) else []
+
+
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    if "scale" in config.option.markexpr or any(
-        options.selector(each).split("/")[0] == "scale" for each in config.args
-    ):
+    real_kubelet.deselect_without_kind(config, items)
+    large = [item for item in items if cases.is_case(item) and item.get_closest_marker("scale")]
+    if not large or "scale" in config.option.markexpr:
+        return
+    if any(cases.selector(each).removeprefix(cases.SHIPPED_PREFIX).split("/")[0] == "scale" for each in config.args):
         return
     named = {argument.partition("::")[2] for argument in config.args}
-    unasked = [
-        item
-        for item in items
-        if options.is_case(item)
-        and item.get_closest_marker("scale")
-        and named.isdisjoint({item.name, item.name.partition("[")[0]})
-    ]
-    if unasked:
+    if unasked := [item for item in large if named.isdisjoint({item.name, item.name.partition("[")[0]})]:
         config.hook.pytest_deselected(items=unasked)
         items[:] = [item for item in items if item not in unasked]

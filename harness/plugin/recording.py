@@ -12,10 +12,10 @@ from ..model.folders import SUITES
 from ..model.outcome import Outcome
 from ..report.folder import PAGE, Evidence, ReportFolder
 from ..report.format import Case, Shard
-from . import options
-from .fixtures import STAGE
-from .judge import OUTCOME_ATTRIBUTE, is_crash, rerun_command
-from .sharding import DEALT
+from . import cases, options
+from .fixtures import ENVIRONMENT
+from .outcomes import OUTCOME_ATTRIBUTE, is_crash, rerun_command
+from .sharding import SHARE
 
 EVIDENCE_ATTRIBUTE = "scalecheck_evidence"
 
@@ -25,8 +25,8 @@ _ENDINGS: dict[int, str] = {
 }
 
 
-class Witness:
-    """Works wherever cases run. Registered after the judge, it wraps the judge's hook and sees its outcome."""
+class EvidenceCollector:
+    """Works wherever cases run. Registered after `outcomes`, it wraps that hook and sees its outcome."""
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -37,7 +37,7 @@ class Witness:
             from ..report import evidence
 
             case = Case(
-                options.case_id(item),
+                cases.case_id(item),
                 Outcome(outcome),
                 seconds=round(report.duration, 3),
                 description=" ".join((inspect.getdoc(getattr(item, "function", None)) or "").split()),
@@ -46,8 +46,8 @@ class Witness:
                 details=report.longreprtext.replace(f"{SUITES}/", "") if report.failed else "",
                 rerun=rerun_command(item),
             )
-            stage = item.stash.get(STAGE, None) if call.when != "teardown" else None
-            gathered = evidence.gather(case, options.settings(item.config), stage)
+            environment = item.stash.get(ENVIRONMENT, None) if call.when != "teardown" else None
+            gathered = evidence.gather(case, options.settings(item.config), environment)
             setattr(report, EVIDENCE_ATTRIBUTE, msgspec.json.encode(gathered).decode())
         return report
 
@@ -66,7 +66,7 @@ def take_evidence(report: pytest.TestReport) -> Evidence | None:
     return msgspec.json.decode(text, type=Evidence) if text else None
 
 
-class Recorder:
+class ReportWriter:
     """Works in the process that sees every report."""
 
     def __init__(self, config: pytest.Config) -> None:
@@ -77,7 +77,7 @@ class Recorder:
 
     def pytest_sessionstart(self) -> None:
         try:
-            self._folder = ReportFolder(self._home / self._config.option.report_dir)
+            self._folder = ReportFolder(self._home / options.value(self._config, "report-dir"))
         except InputError as error:
             raise pytest.UsageError(str(error)) from None
 
@@ -99,9 +99,9 @@ class Recorder:
         if not self._folder:
             return
         shard = None
-        if self._config.option.shard:
-            index, count = self._config.option.shard
-            shard = Shard(index, count, *self._config.stash.get(DEALT, (0, "")))
+        if options.value(self._config, "shard"):
+            index, count = options.value(self._config, "shard")
+            shard = Shard(index, count, *self._config.stash.get(SHARE, (0, "")))
         stopped = session.shouldfail or session.shouldstop or _ENDINGS.get(exitstatus) or self._stopped
         try:
             self._folder.finish(self._command(), shard=shard, stopped=str(stopped) if stopped else None)
@@ -109,7 +109,7 @@ class Recorder:
             pytest.exit(str(error), pytest.ExitCode.INTERNAL_ERROR)
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
-        terminalreporter.write_line(f"scalecheck report: {self._config.option.report_dir / PAGE}")
+        terminalreporter.write_line(f"scalecheck report: {options.value(self._config, 'report-dir') / PAGE}")
 
     def _add_error(self, report: pytest.TestReport | pytest.CollectReport, message: str) -> None:
         self._add(Evidence(Case(report.nodeid, Outcome.ERROR, message=message, details=report.longreprtext)))
@@ -125,6 +125,6 @@ class Recorder:
             *(["-k", config.option.keyword] if config.option.keyword else []),
             *(f"--deselect={each}" for each in config.option.deselect or ()),
         ]
-        shard = ["--shard={}/{}".format(*config.option.shard)] if config.option.shard else []
-        selectors = [name for name in map(options.selector, config.args) if name]
+        shard = ["--shard={}/{}".format(*options.value(config, "shard"))] if options.value(config, "shard") else []
+        selectors = [name for name in map(cases.selector, config.args) if name]
         return shlex.join(["scalecheck", "run", *selectors, *narrowing, *options.as_arguments(config), *shard])

@@ -8,7 +8,7 @@ from typing import Any
 import pytest
 
 from ..model.folders import SUITES
-from . import options
+from . import cases
 
 SELECTORS = "scalecheck_selectors"
 """In a remote worker's input."""
@@ -16,14 +16,16 @@ SELECTORS = "scalecheck_selectors"
 _ASK = """
 try:
     from importlib.metadata import version
-    from scalecheck.cli.run import pytest_arguments
-    channel.send((version("scalecheck"), pytest_arguments()))
+    from scalecheck.cli.run import shipped_configuration
+    channel.send((version("scalecheck"), shipped_configuration()))
 except ImportError:
     channel.send((None, None))
 """
 
 
 class RemoteWorkers:
+    """Points each at its own copy of the shipped suites."""
+
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._invocation = config.invocation_params
@@ -46,8 +48,8 @@ class RemoteWorkers:
     def pytest_configure_node(self, node: Any) -> None:
         self._config.invocation_params = self._invocation
         if self._needs_help(node.gateway):
-            node.workerinput[SELECTORS] = [name for name in map(options.selector, self._config.args) if name]
+            node.workerinput[SELECTORS] = [name for name in map(cases.selector, self._config.args) if name]
 
     def _needs_help(self, gateway: Any) -> bool:
         is_remote = not gateway.spec.popen or gateway.spec.chdir or gateway.spec.python
-        return bool(is_remote) and self._config.rootpath.resolve() == SUITES
+        return bool(is_remote) and self._config.inipath == SUITES / "pytest.ini"

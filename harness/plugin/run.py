@@ -3,19 +3,20 @@
 import contextlib
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 
 import pytest
 
 from .. import backends
 from ..backends.plane import ControlPlane
-from ..model.component import COMPONENTS
+from ..environment.case import CaseEnvironment
 from ..model.errors import HarnessError, InputError
 from ..model.expectations import Expectations
 from ..model.folders import SUITES
 from ..process.supervisor import end_with_parent
-from ..scenario.stage import Stage
+from ..providers.registry import PROVIDERS
+from ..session import standalone
 from ..subjects.images import python_subjects
 from ..subjects.program import Programs
 from . import options
@@ -24,9 +25,13 @@ _RUN = pytest.StashKey["Run"]()
 
 
 class Run:
+    """One for each pytest process."""
+
     def __init__(self, config: pytest.Config) -> None:
         self.settings = options.settings(config)
         self.programs = Programs(self.settings)
+        self.flags_of_other_builds: Collection[str] = ()
+        """`verify` sets them: a flag that only the build with the change has is not misspelt."""
         self._config = config
         self._plane: ControlPlane | None = None
         self._start_failure: HarnessError | None = None
@@ -44,17 +49,16 @@ class Run:
 
     @functools.cached_property
     def expectations(self) -> Expectations:
-        given: list[str] | None = self._config.option.expectations
-        shipped = sorted((SUITES / "expectations").glob("*.yaml"))
-        return Expectations(shipped if given is None else [Path(file) for file in given if file.lower() != "none"])
+        config, given = self._config, options.value(self._config, "expectations")
+        if given is None:
+            return Expectations(sorted((SUITES / "expectations").glob("*.yaml")), [SUITES], PROVIDERS)
+        files = [config.invocation_params.dir / file for file in given if file.lower() != "none"]
+        return Expectations(files, [config.invocation_params.dir, config.rootpath, SUITES], PROVIDERS)
 
     def prepare(self) -> None:
         try:
-            self.settings.check()
             _ = self.expectations
-            for component in COMPONENTS:
-                if component.name in {*self.settings.commands, *self.settings.images}:
-                    _ = self.programs[component]
+            self.programs = standalone.find_subjects(self.settings)
             backends.prepare(self.settings)
             if self.settings.deploy:
                 python_subjects()
@@ -64,10 +68,12 @@ class Run:
             pytest.exit(str(error), pytest.ExitCode.INTERNAL_ERROR)
 
     @contextlib.contextmanager
-    def stage(self, artefacts: Path) -> Iterator[Stage]:
+    def environment(self, artefacts: Path) -> Iterator[CaseEnvironment]:
         """A clean cluster for one case."""
-        with contextlib.closing(Stage(self._clean_plane(), self.programs, self.settings, artefacts)) as stage:
-            yield stage
+        with contextlib.closing(
+            CaseEnvironment(self._clean_plane(), self.programs, self.settings, artefacts)
+        ) as environment:
+            yield environment
 
     def _clean_plane(self) -> ControlPlane:
         if self._plane:
@@ -92,4 +98,4 @@ class Run:
         capture = self._config.pluginmanager.getplugin("capturemanager")
         with capture.global_and_fixture_disabled() if capture else contextlib.nullcontext():
             backends.prepare(self.settings)
-        return self._running.enter_context(backends.start(self.settings))
+        return self._running.enter_context(standalone.start_control_plane(self.settings))

@@ -6,12 +6,14 @@ import pytest
 
 from ..model.outcome import Outcome, verdict, worst
 from . import options
-from .judge import OUTCOME_ATTRIBUTE, is_crash
+from .outcomes import OUTCOME_ATTRIBUTE, is_crash
 
 _EXIT_CODES = {"error": pytest.ExitCode.INTERNAL_ERROR, "nothing ran": pytest.ExitCode.NO_TESTS_COLLECTED}
 
 
 class Verdict:
+    """It stays silent in a run without cases."""
+
     def __init__(self, config: pytest.Config) -> None:
         self.outcomes: dict[str, Outcome] = {}
         self._config = config
@@ -35,6 +37,8 @@ class Verdict:
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter, exitstatus: int) -> None:
         if not self.outcomes:
             return
+        if Outcome.SKIPPED in self.outcomes.values() and not terminalreporter.hasopt("s"):
+            terminalreporter.reportchars += "s"  # A skip is a part of the verdict, so its reason is always shown.
         counts = Counter(self.outcomes.values())
         result = verdict(counts)
         if exitstatus == pytest.ExitCode.INTERRUPTED and result in ("success", "partial"):

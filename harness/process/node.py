@@ -23,7 +23,7 @@ def mounted(path: Path) -> str:
 class RealNode:
     def __init__(self, name: str, shared: Path, published: Mapping[int, int], load: Callable[[str], None]) -> None:
         self.name = name
-        """Of the container and of the node. The mirror keeps backstage whatever has it in its own name."""
+        """Of the container and of the node. The mirror keeps real_pods whatever has it in its own name."""
         self.shared = shared
         self.load_image = functools.cache(load)
         self._serials = itertools.count(1)
@@ -31,7 +31,7 @@ class RealNode:
         everywhere = Address(listen="0.0.0.0")
         self._free_ports = deque(Port(everywhere, number, (LOOPBACK, published[number])) for number in SUBJECT_PORTS)
 
-    def backstage_name(self) -> str:
+    def unique_name(self) -> str:
         """A new name for an object that belongs on this node, and that cases must not see."""
         return f"{self.name}-{next(self._serials)}"
 

@@ -94,10 +94,13 @@ class Watched(abc.ABC):
         return _last_lines(redact_text(_last_lines(self.read_log(), _LINES_SEARCHED)), LOG_TAIL_LINES)
 
     def describe_exit(self) -> str:
-        status = self.status or 0
-        ending = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
         tail = self.log_tail()
-        return f"{self.name} {ending}" + (f". Its log ends:\n{tail}" if tail else " and printed nothing")
+        return self.ending + (f". Its log ends:\n{tail}" if tail else " and printed nothing")
+
+    @property
+    def ending(self) -> str:
+        status = self.status or 0
+        return f"{self.name} " + (f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}")
 
 
 class Process(Watched):

@@ -4,14 +4,14 @@ import queue
 import threading
 from collections.abc import Callable
 
+from ..model.change_signal import ChangeSignal
 from ..model.errors import HarnessError
-from ..model.pulse import Pulse
 
 
 class Worker:
-    def __init__(self, name: str, pulse: Pulse) -> None:
+    def __init__(self, name: str, changes: ChangeSignal) -> None:
         self._name = name
-        self._pulse = pulse
+        self._changes = changes
         self._jobs: queue.Queue[Callable[[], object] | None] = queue.Queue()
         self._failure: Exception | None = None
         self._closing = False
@@ -43,4 +43,4 @@ class Worker:
                 self._failure = self._failure or error
             self._jobs.task_done()
             if self.is_idle or self._failure:
-                self._pulse.beat()
+                self._changes.notify()

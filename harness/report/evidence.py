@@ -1,4 +1,4 @@
-"""Takes from a stage what a report needs, in a form that can travel to another machine."""
+"""Takes from a case's environment what a report needs, in a form that can travel to another machine."""
 
 import functools
 import hashlib
@@ -21,7 +21,7 @@ from .folder import Evidence
 from .format import Case, Subject
 
 if TYPE_CHECKING:
-    from ..scenario.stage import Stage
+    from ..environment.case import CaseEnvironment
     from ..subjects.program import Program
 
 _LOG_BYTES_AT_EACH_END = 2**20
@@ -29,17 +29,18 @@ _OBJECTS_OF_EACH_KIND = 500
 _OWN_SUBJECTS = "scalecheck_autoscaler"
 
 
-def gather(case: Case, settings: Settings, stage: "Stage | None") -> Evidence:
+def gather(case: Case, settings: Settings, environment: "CaseEnvironment | None") -> Evidence:
     """Adds the timeline to the case and, if it went badly, the logs and the cluster's objects."""
-    environment = {"scalecheck": _own_version(), "backend": settings.backend, "provider": settings.provider}
-    if stage is None:
-        return _redacted(Evidence(case, environment, []))
-    subjects = [_describe(subject.program, subject.release, settings) for subject in stage.subjects]
-    told = msgspec.structs.replace(case, timeline=stage.timeline.story())
-    evidence = _redacted(Evidence(told, environment | {"kubernetes": stage.plane.version}, subjects))
+    setup = {"scalecheck": _own_version(), "backend": settings.backend, "provider": settings.provider}
+    if environment is None:
+        return _redacted(Evidence(case, setup, []))
+    subjects = [_describe(subject.program, subject.release, settings) for subject in environment.subjects]
+    told = msgspec.structs.replace(case, timeline=environment.timeline.story())
+    evidence = _redacted(Evidence(told, setup | {"kubernetes": environment.plane.version}, subjects))
     if case.is_bad:
-        evidence.files.update({log.name: redact_text(_ends(log)) for log in sorted(stage.artefacts.glob("*.log"))})
-        evidence.files["objects.yaml"] = _dump(stage)
+        logs = sorted(environment.subjects.artefacts.glob("*.log"))
+        evidence.files.update({log.name: redact_text(_ends(log)) for log in logs})
+        evidence.files["objects.yaml"] = _dump(environment)
     return evidence
 
 
@@ -69,9 +70,11 @@ def _ends(log: Path) -> str:
         return (head + file.read()).decode(errors="replace")
 
 
-def _dump(stage: "Stage") -> str:
+def _dump(environment: "CaseEnvironment") -> str:
     by_kind: dict[str, list[object]] = {}
-    for item in sorted(stage.plane.made_by_case(), key=lambda item: (item["kind"], namespace_of(item), name_of(item))):
+    for item in sorted(
+        environment.plane.made_by_case(), key=lambda item: (item["kind"], namespace_of(item), name_of(item))
+    ):
         if len(own := by_kind.setdefault(item["kind"], [])) < _OBJECTS_OF_EACH_KIND:
             own.append(redact_object(item))
     notes = [

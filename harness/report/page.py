@@ -4,6 +4,7 @@ import functools
 
 import jinja2
 
+from ..model.units import duration_text
 from ..timeline.story import Story
 from . import drawing
 from .format import Report, Tally
@@ -19,7 +20,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.globals |= {"drawing": drawing, "tally": Tally.of, "gist": gist}
+    templates.globals |= {"drawing": drawing, "tally": Tally.of, "gist": gist, "duration_text": duration_text}
     return templates
 
 

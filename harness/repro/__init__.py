@@ -1,4 +1,5 @@
 """From a bug report to a replay.
 
-`reading` turns what was pasted into a `scenario.Scenario`, and `running` plays one on a stage for an `outcome.Outcome`.
+`readers` turn what was pasted into a `format.Scenario`. `loader` builds its cluster, `replay` runs the subjects on it,
+and `render` tells the outcome.
 """

@@ -75,6 +75,72 @@ _KNOWN = {
     for pattern, names in by_pattern.items()
     for name in names.split()
 }
+# As upstream logs them. --expander and --cordon-node-before-terminating are left out: their defaults have changed, so
+# a logged value matters even if nobody gave it.
+_DEFAULTS = {
+    "false": """
+        balance-similar-node-groups cpu-integer-post-processor-enabled daemonset-eviction-for-empty-nodes
+        enforce-node-group-min-size fastpath-binpacking-enabled force-delete-failed-nodes
+        force-delete-unregistered-nodes force-ds ignore-daemonsets-utilization ignore-mirror-pods-utilization
+        parallel-drain parallel-scale-up salvo-scale-up scale-down-delay-type-local scale-from-unschedulable
+    """,
+    "true": """
+        daemonset-eviction-for-occupied-nodes parallel-drain scale-down-enabled scale-down-unready-enabled
+        scale-up-from-zero skip-nodes-with-custom-controller-pods skip-nodes-with-local-storage
+        skip-nodes-with-system-pods
+    """,
+    "0": """
+        container-recommendation-max-allowed-cpu container-recommendation-max-allowed-memory max-nodes-total
+        min-replica-count
+    """,
+    "0s": "new-pod-scale-up-delay node-deletion-batcher-interval scale-down-delay-after-delete",
+    "5s": "node-delete-delay-after-taint",
+    "10s": "max-nodegroup-binpacking-duration",
+    "30s": "scale-down-simulation-timeout",
+    "2m0s": "max-pod-eviction-time",
+    "3m0s": "scale-down-delay-after-failure",
+    "5m0s": """
+        initial-node-group-backoff-duration max-binpacking-time scale-down-simulation-timeout
+        unremovable-node-recheck-timeout
+    """,
+    "10m0s": "scale-down-delay-after-add scale-down-unneeded-time",
+    "15m0s": "max-node-provision-time max-node-startup-time",
+    "20m0s": "scale-down-unready-time",
+    "30m0s": "max-node-group-backoff-duration",
+    "1h0m0s": "blocking-system-pod-distruption-timeout",
+    "3h0m0s": "node-group-backoff-reset-timeout",
+    "24h0m0s": """
+        confidence-interval-cpu confidence-interval-memory cpu-histogram-decay-half-life memory-aggregation-interval
+        memory-histogram-decay-half-life
+    """,
+    "-10": "expendable-pods-priority-cutoff",
+    "0.015": "memory-difference-ratio",
+    "0.05": "max-allocatable-difference-ratio max-free-difference-ratio",
+    "0.1": "pod-update-threshold scale-down-candidates-pool-ratio",
+    "0.15": "recommendation-margin-fraction",
+    "0.5": """
+        eviction-tolerance recommendation-lower-bound-cpu-percentile recommendation-lower-bound-memory-percentile
+        scale-down-gpu-utilization-threshold scale-down-utilization-threshold
+    """,
+    "0.9": "target-cpu-percentile target-memory-percentile",
+    "0.95": "recommendation-upper-bound-cpu-percentile recommendation-upper-bound-memory-percentile",
+    "1": "max-drain-parallelism round-cpu-millicores round-memory-bytes",
+    "1.2": "oom-bump-up-ratio",
+    "2": "min-replicas",
+    "3": "ok-total-unready-count",
+    "8": "memory-aggregation-interval-count",
+    "10": "max-bulk-soft-taint-count max-empty-bulk-delete max-scale-down-parallelism",
+    "25": "pod-recommendation-min-cpu-millicores",
+    "30": "scale-down-non-empty-candidates-count",
+    "45": "max-total-unready-percentage",
+    "50": "scale-down-candidates-pool-min-count",
+    "250": "pod-recommendation-min-memory-mb",
+    "600": "max-graceful-termination-sec",
+    "1000": "max-nodes-per-scaleup",
+    "1.048576e+08": "oom-min-bump-up-bytes",
+    "0:320000": "cores-total",
+    "0:6400000": "memory-total",
+}
 _EXAMPLES = {SWITCH: "true or false", _NUMBER: "a number", _DURATION: "a duration such as 10m", _RANGES: "min:max"}
 
 TIMERS = tuple(_AUTOSCALER_TIMERS.split())
@@ -83,6 +149,10 @@ TIMERS = tuple(_AUTOSCALER_TIMERS.split())
 
 def is_allowed(name: str) -> bool:
     return name in _KNOWN
+
+
+def is_default(name: str, logged_value: str) -> bool:
+    return name in _DEFAULTS.get(logged_value, "").split()
 
 
 def is_switch(name: str) -> bool:

@@ -3,7 +3,7 @@
 import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,8 +12,8 @@ import yaml
 from ..model.errors import InputError
 from . import flags
 from .anonymity import Mask, anonymous
+from .format import Scenario, plain_group
 from .outcome import Outcome
-from .scenario import Scenario, plain_group
 
 SCENARIO_FILE = "scenario.yaml"
 
@@ -31,12 +31,12 @@ class Destination:
             if folder.exists() and not folder.is_dir():
                 raise InputError(f"--save: {folder} is not a folder")
 
-    def save(self, scenario: Scenario, outcome: Outcome | None, mask: Mask) -> None:
-        """There is no outcome if a subject crashed or hung. The case then fails as it is."""
+    def save(self, scenario: Scenario, outcome: Outcome | None, mask: Mask, lacking: Sequence[str] = ()) -> None:
+        """There is no outcome if a subject crashed, hung or was `lacking` flags. The case then fails as it is."""
         with _writing():
             self.scenario_file.parent.mkdir(parents=True, exist_ok=True)
             self.scenario_file.write_text(scenario_text(scenario, mask), encoding="utf-8")
-            self.case_file.write_text(_case_text(self._name, scenario, outcome, mask), encoding="utf-8")
+            self.case_file.write_text(_case_text(self._name, scenario, outcome, mask, lacking), encoding="utf-8")
 
 
 @contextlib.contextmanager
@@ -55,7 +55,8 @@ def scenario_text(scenario: Scenario, mask: Mask | None = None) -> str:
     return yaml.dump(masked, Dumper=yaml.CSafeDumper, sort_keys=False, default_flow_style=None, width=120)
 
 
-def _case_text(name: str, scenario: Scenario, outcome: Outcome | None, mask: Mask) -> str:
+def _case_text(name: str, scenario: Scenario, outcome: Outcome | None, mask: Mask, lacking: Sequence[str]) -> str:
+    must_have = f", must_have={msgspec.json.encode(lacking).decode()}" if lacking else ""
     markers = "[pytest.mark.ca, pytest.mark.vpa]" if scenario.of_kind("VerticalPodAutoscaler") else "pytest.mark.ca"
     assertions = "\n".join(
         f"    {line}" for line in (_assertions(scenario, outcome, mask) if outcome else ["assert outcome.settled"])
@@ -68,7 +69,7 @@ pytestmark = {markers}
 
 
 def test_{name}(replay):
-    outcome = replay("{SCENARIO_FILE}")
+    outcome = replay("{SCENARIO_FILE}"{must_have})
 
 {assertions}
 '''

@@ -5,48 +5,73 @@ from typing import Self
 
 import yaml
 
-from ..cloud.externalgrpc import ExternalGrpcFront
-from ..kube.audit import AuditLog
+from ..environment.case import CaseEnvironment
+from ..environment.warm_up import SOFT_TAINT, warm_up
 from ..kube.objects import Object, has_taint, name_of
 from ..model.component import AUTOSCALER
-from ..model.errors import HarnessError, MissingFeatureError, SubjectError
+from ..model.errors import MissingFeatureError, SubjectError
+from ..pacing.gate import HeldAt
 from ..process.relay import Relay
+from ..providers.protocol import Request
 from ..subjects import ca
 from .looping import Looping
-from .sites import site_of
-from .stage import Stage
 
+__all__ = ["DELETION_TAINT", "SCALE_DOWN_AT_ONCE", "SOFT_TAINT", "Autoscaler"]
 __tracebackhide__ = True
 
 DELETION_TAINT = "ToBeDeletedByClusterAutoscaler"
-SOFT_TAINT = "DeletionCandidateOfClusterAutoscaler"
 SCALE_DOWN_AT_ONCE = "--scale-down-unneeded-time=0s"
 
 
 class Autoscaler(Looping):
-    def __init__(self, stage: Stage, flags: Sequence[str], *, mutual_tls: bool, through: Relay | None) -> None:
-        self._own_requests = AuditLog(stage.plane.access.audit_log)
-        if stage.cluster_api:
-            port = through.port if through else None
-            super().__init__(stage, *stage.cluster_api.launch(flags, mutual_tls=mutual_tls, api_port=port))
-            return
-        gate = stage.new_gate()
-        address = site_of(stage, AUTOSCALER).harness
-        self._front = ExternalGrpcFront(stage.cloud, gate, stage.private_folder(), address, mutual_tls=mutual_tls)
-        stage.cleanups.callback(self._front.close)
-        stage.checks.append(self._check_front)
-        subject = stage.launch(
+    """A running Cluster Autoscaler, connected to the fake cloud through the run's provider."""
+
+    def __init__(
+        self,
+        environment: CaseEnvironment,
+        flags: Sequence[str],
+        *,
+        mutual_tls: bool = False,
+        through: Relay | None = None,
+        default_timers: bool = False,
+        default_interval: bool = False,
+    ) -> None:
+        subjects, provider = environment.subjects, environment.provider
+        connection = provider.connect(Request(flags, subjects.site(AUTOSCALER).harness, mutual_tls))
+        # An autoscaler that is held at its status report has to write one, however long that takes.
+        is_throttled = "kube-client-qps" not in subjects.programs[AUTOSCALER].flags
+        is_throttled &= connection.gate.held_at is HeldAt.CALL
+        subject = subjects.launch(
             AUTOSCALER,
             case=flags,
-            wiring=self._front.flags,
-            tuning=ca.TUNING if "kube-client-qps" in stage.programs[AUTOSCALER].flags else ca.TUNING_WITHOUT_QPS,
+            wiring=connection.flags,
+            tuning=ca.tuning(
+                default_timers=default_timers, default_interval=default_interval, is_throttled=is_throttled
+            ),
+            variables=connection.variables,
             api_port=through.port if through else None,
         )
-        super().__init__(stage, subject, gate)
+        connection.on_start(subject)
+        environment.timeline.add("case", " ".join(["starts", subject.title, *flags]))
+        driver = environment.drive(subject, connection.gate)
+        driver.has_own_interval = default_interval
+        driver.hooks.before_first = self._before_first_loop
+        driver.hooks.before_driving = lambda: provider.require_support(None)
+        driver.hooks.before_each = provider.before_loop
+        driver.hooks.unfinished_work = self._unfinished_work
+        super().__init__(environment, driver)
+
+    def loop(self, times: int = 1, *, extra_seconds: float = 0) -> Self:
+        super().loop(times, extra_seconds=extra_seconds)
+        if not self._driver.can_be_held:
+            raise MissingFeatureError("only an autoscaler that writes its status in each loop can be stepped")
+        return self
 
     @property
     def nodes_being_removed(self) -> list[str]:
-        return [name_of(node) for node in self._stage.mirror.list("Node") if has_taint(node, DELETION_TAINT)]
+        return [
+            name_of(node) for node in self._environment.plane.mirror.list("Node") if has_taint(node, DELETION_TAINT)
+        ]
 
     def next_batch(self, *, within_loops: int = 3, extra_seconds: float = 0) -> list[str]:
         """Steps loop by loop, and returns the nodes that the first loop to remove any marks for deletion."""
@@ -59,13 +84,13 @@ class Autoscaler(Looping):
 
     def finish_removals(self) -> Self:
         """Runs no loop until the nodes that it is removing have gone, as a long interval would."""
-        self._stage.wait(lambda: not self.nodes_being_removed, "the nodes that are being removed to go")
+        self._environment.waits.until(lambda: not self.nodes_being_removed, "the nodes that are being removed to go")
         return self
 
     def status(self, name: str = "cluster-autoscaler-status", namespace: str = "kube-system") -> Object:
         """The status ConfigMap's report. The case skips if that is free text, as it was before 1.30."""
-        self._stage.mirror.sync()
-        config_map = self._stage.mirror.get("ConfigMap", name, namespace)
+        self._environment.plane.mirror.sync()
+        config_map = self._environment.plane.mirror.get("ConfigMap", name, namespace)
         if config_map is None:
             raise SubjectError(f"there is no ConfigMap {namespace}/{name}")
         text = config_map.get("data", {}).get("status", "")
@@ -79,38 +104,17 @@ class Autoscaler(Looping):
             raise SubjectError(f"the status in {namespace}/{name} is no YAML mapping: {text!r}")
         return report
 
-    def _prepare_first_loop(self) -> None:
-        """Older releases count on a 10 s interval to fill their caches. With ours they would act on empty ones."""
-        self._expect_start(lambda: self.loops, "begun")
-        cluster_api = self._stage.cluster_api
-        if cluster_api and not any(each.resource == "pods" for each in self._own_requests.requests()):
-            # It is held before it has asked for anything, and the next chance to hold it is after a loop.
-            with cluster_api.rehearsal(self._subject, SOFT_TAINT):
-                self._gate.open(1)
-                self._expect_start(lambda: self._gate.finished, "finished")
-                self._await_caches()
-        else:
-            self._await_caches()
-
-    def _await_caches(self) -> None:
-        # A subject that lists without watching has no caches to fill, and only loses this time.
-        timeout = self._stage.settings.patience / 4
-        self._polled(lambda: self._own_requests.is_watching(AUTOSCALER.account, "nodes", "pods"), timeout)
-
-    def _await_first_loop(self, extra_seconds: float) -> None:
-        super()._await_first_loop(extra_seconds)
-        if self._stage.cluster_api:
-            self._stage.cluster_api.require_support(self._subject.release)
+    def _before_first_loop(self) -> None:
+        warm_up(self._environment, self._driver)
+        self._environment.provider.require_support(self._subject.release)
 
     def _doomed(self) -> set[str]:
-        return {*self.nodes_being_removed, *(node for call in self._stage.cloud.calls for node in call.nodes)}
+        return {*self.nodes_being_removed, *(node for call in self._environment.cloud.calls for node in call.nodes)}
 
     def _unfinished_work(self) -> str | None:
-        with_the_cloud = {node for call in self._stage.cloud.calls if call.outcome == "held" for node in call.nodes}
+        with_the_cloud = {
+            node for call in self._environment.cloud.calls if call.outcome == "held" for node in call.nodes
+        }
         return next(
             (f"node {node} is being removed" for node in self.nodes_being_removed if node not in with_the_cloud), None
         )
-
-    def _check_front(self) -> None:
-        if failure := self._front.failure:
-            raise HarnessError(f"the fake cloud failed: {failure!r}") from failure

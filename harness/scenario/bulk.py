@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple, Unpack
 
+from ..environment.case import CaseEnvironment
+from ..environment.pod_ageing import PENDING_POD_AGE
 from ..kube.objects import Object, controller_uid, name_of, namespace_of
 from ..kubelet.pods import running_status
 from ..model.units import timestamp
 from . import manifests
 from .manifests import PodOptions
-from .stage import Stage
-from .stagehand import PENDING_POD_AGE
 
 
 class Crowd(NamedTuple):
@@ -23,24 +23,26 @@ class Crowd(NamedTuple):
     pods: list[Object]
 
 
-def crowd(stage: Stage, name: str, places: Sequence[str | None], **options: Unpack[PodOptions]) -> Crowd:
+def crowd(
+    environment: CaseEnvironment, name: str, places: Sequence[str | None], **options: Unpack[PodOptions]
+) -> Crowd:
     """A ReplicaSet with a pod for each place: running on that node, or pending. It has yet to be stored."""
     age = 0 if options.get("keep_fresh") else PENDING_POD_AGE
-    options["keep_fresh"] = True  # They are born as old as the stagehand would make them.
-    template, namespace = manifests.pod_template(name, **options), options.get("namespace", stage.namespace)
+    options["keep_fresh"] = True  # They are created old enough, so they need no ageing.
+    template, namespace = manifests.pod_template(name, **options), options.get("namespace", environment.namespace)
     manifest = manifests.workload("ReplicaSet", name, len(places), template)
     manifest["metadata"]["namespace"] = namespace
     owner = stamped(manifest)
     metadata = template["metadata"] | {"namespace": namespace, "creationTimestamp": timestamp(age)}
     nodes_by_pod = {f"{name}-{number}": node for number, node in enumerate(places)}
-    return Crowd(owner, list(copies(admit(stage, template, namespace), metadata, owner, nodes_by_pod)))
+    return Crowd(owner, list(copies(admit(environment, template, namespace), metadata, owner, nodes_by_pod)))
 
 
-def admit(stage: Stage, template: Object, namespace: str) -> Object:
+def admit(environment: CaseEnvironment, template: Object, namespace: str) -> Object:
     """The template's pod as the API server would store it."""
     metadata = {"name": "dry-run", "namespace": namespace, "labels": template["metadata"]["labels"]}
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": template["spec"]}
-    return stage.api.create(pod, dry_run=True)
+    return environment.plane.api.create(pod, dry_run=True)
 
 
 def stamped(manifest: Object) -> Object:
@@ -68,31 +70,33 @@ def copies(
         }
 
 
-def store(stage: Stage, owners: Sequence[Object], pods: Sequence[Object]) -> None:
+def store(environment: CaseEnvironment, owners: Sequence[Object], pods: Sequence[Object]) -> None:
     """Controllers go first, or their pods would be collected.
 
     Until they know all their pods they are marked as being deleted, for then they count pods but make none.
     """
-    plane = stage.plane
+    plane = environment.plane
     bound, pending = ([pod for pod in pods if ("nodeName" in pod["spec"]) == is_bound] for is_bound in (True, False))
     replica_sets = {owner["metadata"]["uid"]: owner for owner in owners if owner["kind"] == "ReplicaSet"}
     # The controllers share one cache of pods: once the last ReplicaSet has its own, they all have.
     last = next(
         (replica_sets[uid] for uid in map(controller_uid, reversed(bound + pending)) if uid in replica_sets), None
     )
-    plane.backdoor.store(_held(owner, counts=owner is last) for owner in owners)
+    plane.etcd_writer.store(_held(owner, counts=owner is last) for owner in owners)
     plane.publish()
-    plane.backdoor.store(bound)  # First, so that the scheduler knows what room there is.
-    plane.backdoor.store(pending)
+    plane.etcd_writer.store(bound)  # First, so that the scheduler knows what room there is.
+    plane.etcd_writer.store(pending)
     if last:
-        plane.wait(lambda: _pods_counted(stage, last) == last["spec"]["replicas"], "the controllers to see their pods")
+        plane.wait(
+            lambda: _pods_counted(environment, last) == last["spec"]["replicas"], "the controllers to see their pods"
+        )
     ready = Counter(map(controller_uid, bound))
-    plane.backdoor.store(_released(owner, ready[owner["metadata"]["uid"]]) for owner in owners)
-    stage.await_rest()
+    plane.etcd_writer.store(_released(owner, ready[owner["metadata"]["uid"]]) for owner in owners)
+    environment.rest.wait()
 
 
-def _pods_counted(stage: Stage, owner: Object) -> int:
-    found = stage.mirror.get(owner["kind"], name_of(owner), namespace_of(owner)) or {}
+def _pods_counted(environment: CaseEnvironment, owner: Object) -> int:
+    found = environment.plane.mirror.get(owner["kind"], name_of(owner), namespace_of(owner)) or {}
     return int(found.get("status", {}).get("replicas", 0))
 
 

@@ -10,33 +10,59 @@ from typing import Any, Unpack
 
 import kubernetes
 
+from ..environment.case import CaseEnvironment
 from ..kube.api import ApiError
 from ..kube.objects import Object
 from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
+from ..model.names import require_known
 from ..model.shape import Faults, NodeGroup, Shape, load_shape
+from ..model.units import Quantity, amount, finite_seconds, quantity_text
 from ..process.relay import Relay
+from ..timeline.story import Story
 from . import bulk, manifests
 from .autoscaler import Autoscaler
 from .groups import Group, Node
 from .manifests import PodOptions
-from .stage import Stage
 from .workloads import Workload
 
 __tracebackhide__ = True
 
 
 class Cluster:
-    def __init__(self, stage: Stage) -> None:
-        self.namespace = stage.namespace
+    """A real Kubernetes cluster with a fake cloud, and a clock that the case moves."""
+
+    def __init__(self, environment: CaseEnvironment) -> None:
+        self.namespace = environment.namespace
         self.groups: dict[str, Group] = {}
-        self._stage = stage
+        self._environment = environment
+
+    # Time
+
+    @property
+    def now(self) -> float:
+        """The case's clock, in seconds from an arbitrary start. It runs in real time, and `advance` adds to it."""
+        return self._environment.clock.time.now()
+
+    def advance(self, duration: str) -> None:
+        """Lets this much time pass at once, for the subjects, the objects and the fakes. No loop runs meanwhile."""
+        self._environment.timeline.add("case", f"advances the clock by {duration}")
+        self._environment.clock.advance(finite_seconds(duration))
+
+    def story(self) -> Story:
+        """The timeline so far."""
+        return self._environment.timeline.story()
 
     # Machines
 
     def node_group(self, name: str, *, faults: dict[str, Any] | None = None, **fields: Any) -> Group:
         """`model.shape.NodeGroup` lists the fields, and `Faults` the faults."""
         return self._add_group(NodeGroup(name=name, faults=Faults(**faults or {}), **fields))
+
+    def room(self, *, cpu: Quantity = 4, pods: int = 110) -> dict[str, Any]:
+        """The fields for an empty group whose nodes have exactly this much left beside the provider's static pods."""
+        static = self._environment.cloud.platform.static_pods
+        return {"cpu": quantity_text(amount(cpu) + sum(map(amount, static.values()))), "pods": pods + len(static)}
 
     def load_shape(self, name_or_path: str | Path | Shape) -> dict[str, Group]:
         """Builds a shipped shape or a shape file, and returns the cluster's groups by name."""
@@ -58,24 +84,24 @@ class Cluster:
 
     def set_gpu_label(self, key: str) -> None:
         """The label by which the provider marks GPU nodes. An autoscaler asks only once."""
-        self._stage.cloud.gpu_label = key
+        self._environment.cloud.gpu_label = key
 
     @contextlib.contextmanager
     def provider_outage(self) -> Iterator[None]:
-        self._stage.timeline.add("case", "takes the provider down")
-        self._stage.cloud.is_down = True
+        self._environment.timeline.add("case", "takes the provider down")
+        self._environment.cloud.is_down = True
         yield
-        self._stage.timeline.add("case", "brings the provider back")
-        self._stage.cloud.is_down = False
+        self._environment.timeline.add("case", "brings the provider back")
+        self._environment.cloud.is_down = False
 
     def _add_group(self, spec: NodeGroup) -> Group:
         # Its first nodes go straight into etcd, so the API server gets to judge their labels and resources here.
         try:
-            self._stage.api.create(Machine(spec.name, spec).node(), dry_run=True)
+            self._environment.plane.api.create(Machine(spec.name, spec).node(), dry_run=True)
         except ApiError as error:
             raise InputError(f"node group {spec.name}: {error}") from None
-        self.groups[spec.name] = group = Group(self._stage, self._stage.cloud.add_group(spec))
-        self._stage.await_rest()
+        self.groups[spec.name] = group = Group(self._environment, self._environment.cloud.add_group(spec))
+        self._environment.rest.wait()
         return group
 
     # Workloads
@@ -84,8 +110,8 @@ class Cluster:
         """A Pod, or any of Kubernetes' own controllers. A CronJob is suspended, so it starts nothing itself."""
         manifest = manifests.workload(kind, name, replicas, manifests.pod_template(name, **options))
         manifest["metadata"]["namespace"] = options.get("namespace", self.namespace)
-        self._stage.timeline.add("case", f"creates {kind} {name}")
-        return Workload(self._stage, self.create(manifest))
+        self._environment.timeline.add("case", f"creates {kind} {name}")
+        return Workload(self._environment, self.create(manifest))
 
     def deployment(self, name: str, *, replicas: int = 1, **options: Unpack[PodOptions]) -> Workload:
         return self.workload("Deployment", name, replicas=replicas, **options)
@@ -112,13 +138,16 @@ class Cluster:
     def crowd(self, name: str, *, on: Sequence[Node] = (), pending: int = 0, **options: Unpack[PodOptions]) -> Workload:
         """A ReplicaSet whose pods are written in bulk: one running on each of these nodes, and so many more."""
         places = [*(node.name for node in on), *itertools.repeat(None, pending)]
-        owner, pods = bulk.crowd(self._stage, name, places, **options)
-        self._stage.timeline.add("case", f"creates ReplicaSet {name} with {len(pods)} pods")
-        bulk.store(self._stage, [owner], pods)
-        return Workload(self._stage, owner)
+        owner, pods = bulk.crowd(self._environment, name, places, **options)
+        self._environment.timeline.add("case", f"creates ReplicaSet {name} with {len(pods)} pods")
+        bulk.store(self._environment, [owner], pods)
+        return Workload(self._environment, owner)
 
     def disruption_budget(self, workload: Workload, **spec: int | str) -> Object:
         """Takes `minAvailable` or `maxUnavailable`."""
+        require_known(
+            spec, ("minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy", "selector"), "a field of a budget"
+        )
         return self.create(
             {
                 "apiVersion": "policy/v1",
@@ -139,19 +168,19 @@ class Cluster:
     # Any object
 
     def create(self, manifest: Object) -> Object:
-        created = self._stage.create(manifest)
-        self._stage.await_rest()
+        created = self._environment.create(manifest)
+        self._environment.rest.wait()
         return created
 
     def require(self, api_version: str, kind: str) -> None:
         """Skips the case if this release of Kubernetes has no such kind."""
         try:
-            self._stage.api.is_namespaced({"apiVersion": api_version, "kind": kind})
+            self._environment.plane.api.is_namespaced({"apiVersion": api_version, "kind": kind})
         except ApiError as error:
             if error.status != HTTPStatus.NOT_FOUND:
                 raise
             raise MissingFeatureError(
-                f"Kubernetes {self._stage.plane.version} has no {kind} in {api_version}"
+                f"Kubernetes {self._environment.plane.version} has no {kind} in {api_version}"
             ) from None
 
     def config_map(self, name: str, data: dict[str, str], *, namespace: str | None = None) -> Object:
@@ -164,12 +193,12 @@ class Cluster:
         return self.config_map(name, {"priorities": priorities}, namespace="kube-system")
 
     def patch(self, item: Object, change: Object, subresource: str = "") -> None:
-        self._stage.api.patch(item, change, subresource)
-        self._stage.await_rest()
+        self._environment.plane.api.patch(item, change, subresource)
+        self._environment.rest.wait()
 
     def objects(self, kind: str, namespace: str | None = None) -> list[Object]:
         """The objects of a kind as they are now. They are shared: do not change them."""
-        return self._stage.mirror.list(kind, namespace)
+        return self._environment.plane.mirror.list(kind, namespace)
 
     def events(self, reason: str, *, on: str | None = None) -> list[Object]:
         """The events with this reason, on any object or on the one of this name."""
@@ -182,17 +211,36 @@ class Cluster:
     @functools.cached_property
     def client(self) -> Any:
         """An administrator's `kubernetes.client.ApiClient`, for whatever else a case needs."""
-        kubeconfig = self._stage.api.endpoint.write_kubeconfig(self._stage.private_folder() / "kubeconfig")
+        kubeconfig = self._environment.plane.api.endpoint.write_kubeconfig(
+            self._environment.scope.private_folder() / "kubeconfig"
+        )
         client = kubernetes.config.new_client_from_config(str(kubeconfig), persist_config=False)
-        return self._stage.cleanups.enter_context(client)
+        return self._environment.scope.enter_context(client)
 
     # Subjects
 
-    def autoscaler(self, *flags: str, mutual_tls: bool = False, through: Relay | None = None) -> Autoscaler:
-        """Starts a Cluster Autoscaler. If it lacks one of these flags, the case skips."""
-        return Autoscaler(self._stage, flags, mutual_tls=mutual_tls, through=through)
+    def autoscaler(
+        self,
+        *flags: str,
+        mutual_tls: bool = False,
+        through: Relay | None = None,
+        default_timers: bool = False,
+        default_interval: bool = False,
+    ) -> Autoscaler:
+        """Starts a Cluster Autoscaler. If it lacks one of these flags, and so does its release, the case skips.
+
+        It does not wait after tainting a node or before rechecking one, unless it has its `default_timers`.
+        """
+        return Autoscaler(
+            self._environment,
+            flags,
+            mutual_tls=mutual_tls,
+            through=through,
+            default_timers=default_timers,
+            default_interval=default_interval,
+        )
 
     def api_link(self) -> Relay:
         """A way to the API server that can be `cut` and `restore`d, for a subject to be started `through`."""
-        endpoint = self._stage.api.endpoint
-        return self._stage.cleanups.enter_context(contextlib.closing(Relay(endpoint.host, endpoint.port)))
+        endpoint = self._environment.plane.api.endpoint
+        return self._environment.scope.enter_context(contextlib.closing(Relay(endpoint.host, endpoint.port)))

@@ -7,30 +7,32 @@ import msgspec
 
 from ..cloud import group as cloud_group
 from ..cloud.model import Call
+from ..environment.case import CaseEnvironment
 from ..kube.objects import Object, has_taint
 from ..model.errors import SubjectError
-from ..model.shape import parse_taint
+from ..model.shape import Faults, parse_taint
 from ..model.units import seconds
-from .stage import Stage
 
 __tracebackhide__ = True
 
 
 class Node:
-    def __init__(self, stage: Stage, name: str) -> None:
+    """One node, which may have gone by now."""
+
+    def __init__(self, environment: CaseEnvironment, name: str) -> None:
         self.name = name
-        self._stage = stage
+        self._environment = environment
 
     def __repr__(self) -> str:
         return f"<node {self.name}>"
 
     @property
     def exists(self) -> bool:
-        return self._stage.mirror.get("Node", self.name) is not None
+        return self._environment.plane.mirror.get("Node", self.name) is not None
 
     @property
     def object(self) -> Object:
-        node = self._stage.mirror.get("Node", self.name)
+        node = self._environment.plane.mirror.get("Node", self.name)
         if node is None:
             raise SubjectError(f"node {self.name} has gone")
         return node
@@ -54,23 +56,25 @@ class Node:
 
     def report(self, condition: str, holds: bool) -> None:
         """Has its kubelet report a condition, such as `Ready` or `DiskPressure`."""
-        self._stage.kubelets.report(self.name, condition, holds=holds)
-        self._stage.await_rest()
+        self._environment.kubelets.report(self.name, condition, holds=holds)
+        self._environment.rest.wait()
 
     def age(self, duration: str) -> None:
-        self._stage.timeline.add("case", f"ages node {self.name} by {duration}")
-        self._stage.plane.backdoor.age(self.object, seconds(duration))
-        self._stage.await_rest()
+        self._environment.timeline.add("case", f"ages node {self.name} by {duration}")
+        self._environment.plane.etcd_writer.age(self.object, seconds(duration))
+        self._environment.rest.wait()
 
     def _patch(self, change: Object) -> None:
-        self._stage.api.patch(self.object, change)
-        self._stage.await_rest()
+        self._environment.plane.api.patch(self.object, change)
+        self._environment.rest.wait()
 
 
 class Group:
-    def __init__(self, stage: Stage, group: cloud_group.Group) -> None:
+    """One node group, and what the subject has asked of it."""
+
+    def __init__(self, environment: CaseEnvironment, group: cloud_group.Group) -> None:
         self.name = group.spec.name
-        self._stage = stage
+        self._environment = environment
         self._group = group
 
     def __repr__(self) -> str:
@@ -84,13 +88,13 @@ class Group:
     @property
     def nodes(self) -> list[Node]:
         """Those whose machines have booted, oldest first."""
-        instances = self._group.instances.copy().values()
-        return [Node(self._stage, instance.machine.name) for instance in instances if instance.has_booted]
+        instances = self._group.state.instances.values()
+        return [Node(self._environment, instance.machine.name) for instance in instances if instance.has_booted]
 
     @property
     def calls(self) -> list[Call]:
         """Every request to change the group, granted or not."""
-        return [call for call in self._stage.cloud.calls if call.group == self.name]
+        return [call for call in self._environment.cloud.calls if call.group == self.name]
 
     @property
     def increases(self) -> list[int]:
@@ -115,33 +119,23 @@ class Group:
 
     def fail(self, **faults: Any) -> None:
         """Adds faults from now on. `model.shape.Faults` lists them."""
-        self._stage.timeline.add("case", f"breaks {self.name}: {faults}")
-        with self._stage.cloud.lock:
-            self._group.set_faults(msgspec.structs.replace(self._group.faults, **faults))
+        self._environment.timeline.add("case", f"breaks {self.name}: {faults}")
+        self._group.set_faults(Faults(**msgspec.structs.asdict(self._group.faults) | faults))
 
     def recover(self) -> None:
         """Ends every fault: machines boot, GPUs appear, start-up taints go and held deletions finish."""
-        self._stage.timeline.add("case", f"mends {self.name}")
-        with self._stage.cloud.lock:
-            self._group.recover()
-            self._stage.cloud.lock.notify_all()
-        self._stage.wait(lambda: not self.deletions_in_flight, "held deletions to finish")
-        self._stage.await_rest()
+        self._environment.timeline.add("case", f"mends {self.name}")
+        self._group.recover()
+        self._environment.rest.wait()
 
     def resize(self, size: int) -> None:
         """Changes the size from outside, as an operator would. The newest machines go first."""
-        self._stage.timeline.add("case", f"resizes {self.name} to {size}")
-        group = self._group
-        with self._stage.cloud.lock:
-            group.grow(size - group.target)
-            group.undelivered = max(size - len(group.instances), 0)
-            for provider_id in list(group.instances)[size:]:
-                group.terminate(provider_id)
-        self._stage.await_rest()
+        self._environment.timeline.add("case", f"resizes {self.name} to {size}")
+        self._group.resize(size)
+        self._environment.rest.wait()
 
     def lose(self, node: Node) -> None:
         """Takes a machine away and lowers the target, as the loss of a spot instance can."""
-        self._stage.timeline.add("case", f"loses {node.name}")
-        with self._stage.cloud.lock:
-            self._group.terminate(node.object["spec"]["providerID"])
-        self._stage.await_rest()
+        self._environment.timeline.add("case", f"loses {node.name}")
+        self._group.terminate(node.object["spec"]["providerID"])
+        self._environment.rest.wait()

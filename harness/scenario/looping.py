@@ -1,38 +1,27 @@
-"""Driving a subject that works in loops. "Nothing more happens" is shown by counting them."""
+"""A case's handle on a subject that works in loops."""
 
-import contextlib
 import math
 import re
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Self
 
-from ..model.errors import SubjectError
-from ..subjects.launcher import Subject
-from ..timeline.gate import Gate
-from .stage import Stage
+from ..environment.case import CaseEnvironment
+from ..environment.loops import LoopDriver
+from ..model.errors import CaseError, MissingFeatureError, SubjectError
+from ..model.units import duration_text, finite_seconds
 
 __tracebackhide__ = True
 
-# The first may have read the cluster before the last change. Deciding to remove a node takes two. One is spare.
-QUIET_LOOPS = 4
-
-_AUDIT_POLL = 0.005
 _KLOG_WARNING = re.compile(r"^[WE]\d{4} [^\]\n]*\] (.*)", re.MULTILINE)
+_NOTICE = 0.06  # Seconds. The Python subjects notice a move of the clock within this time.
 
 
 class Looping:
     """A running subject. It loops only while one of these methods waits on it."""
 
-    def __init__(self, stage: Stage, subject: Subject, gate: Gate) -> None:
-        self._stage = stage
-        self._subject = subject
-        self._gate = gate
-        stage.looping.append(self)
-
-    @property
-    def unfinished_work(self) -> str | None:
-        return self._unfinished_work()
+    def __init__(self, environment: CaseEnvironment, driver: LoopDriver) -> None:
+        self._environment, self._driver = environment, driver
+        self._subject, self._gate = driver.subject, driver.gate
 
     @property
     def loops(self) -> int:
@@ -57,125 +46,104 @@ class Looping:
 
     def loop(self, times: int = 1, *, extra_seconds: float = 0) -> Self:
         """Lets exactly this many loops run."""
-        goal = self._gate.started + times
-        with self._running(times, extra_seconds):
-            what = f"{self._subject.title} to finish a loop"
-            self._stage.wait(lambda: self._gate.finished >= goal, what, extra_seconds=extra_seconds)
-        self._stage.mirror.sync()
+        self._driver.loop(times, extra_seconds)
         return self
 
+    def settle(self) -> Self:
+        """Runs until the cluster is at rest and several loops in a row have changed nothing."""
+        self._driver.settle()
+        return self
+
+    def wait_until(self, holds: Callable[[], object], what: str, *, extra_seconds: float = 0) -> Self:
+        """Runs until something holds, for what comes asynchronously. Otherwise use `settle`."""
+        self._driver.until(holds, what, extra_seconds)
+        return self
+
+    def run_for(self, duration: str, *, every: str = "10s") -> Self:
+        """Lets this much time pass, with a loop at the start, after `every` so long, and at the end."""
+        self._environment.timeline.add("case", f"runs {self._subject.title} for {duration}")
+        self._alternate(lambda: False, finite_seconds(duration), finite_seconds(every))
+        return self
+
+    def run_until(self, holds: Callable[[], object], what: str, *, within: str, every: str = "10s") -> Self:
+        """The same until something holds. The case fails if it does not hold `within` that time."""
+        if self._alternate(holds, finite_seconds(within), finite_seconds(every)):
+            return self
+        # On a slow machine the subject may not have reacted to the last move yet.
+        if self._driver.has_own_interval:
+            self._environment.waits.until(holds, f"{what}, after {within}")
+            return self
+        return self.wait_until(holds, f"{what}, after {within}")
+
     def pause(self, seconds: float) -> Self:
-        """Lets a timer of the subject's own run out between two loops, as a long interval would."""
-        self._stage.timeline.add("case", f"holds {self._subject.title} for {seconds:g} s")
-        self._stage.holds_within(lambda: False, seconds)
+        """Lets this long pass between two loops: by moving the clock or, where that is impossible, by waiting."""
+        self._environment.timeline.add("case", f"holds {self._subject.title} for {duration_text(seconds)}")
+        try:
+            self._environment.clock.advance(seconds)
+        except MissingFeatureError:
+            self._environment.waits.holds_within(lambda: False, seconds)
         return self
 
     def release(self, loops: float = math.inf) -> None:
         """Lets loops run without waiting on them, for a cluster that a person watches."""
-        self._gate.open(loops)
-
-    def settle(self) -> Self:
-        """Runs until the cluster is at rest and several loops in a row have changed nothing."""
-        deadline = time.monotonic() + self._stage.settings.patience
-        with self._running():
-            while not self._stays_quiet():
-                if time.monotonic() > deadline:
-                    raise SubjectError(f"{self._subject.title} keeps changing the cluster, and does not settle")
-        return self
-
-    def wait_until(self, holds: Callable[[], object], what: str, *, extra_seconds: float = 0) -> Self:
-        """Runs until something holds. For what takes a timer or comes asynchronously; otherwise, `settle`."""
-        with self._running(extra_seconds=extra_seconds):
-            self._stage.wait(holds, what, extra_seconds=extra_seconds)
-        self._stage.mirror.sync()
-        return self
+        self._driver.was_observed = True
+        self._gate.allow(loops)
 
     def stands_by(self, *, lease_reads: int = 5) -> bool:
         """Whether it begins no loop while the leader's lease is read this many more times."""
 
         def reads() -> int:
-            return sum((each.verb, each.resource) == ("get", "leases") for each in self._stage.audit.requests())
+            return sum((each.verb, each.resource) == ("get", "leases") for each in self._environment.audit.requests())
 
-        goal = reads() + lease_reads
-        if not self._polled(lambda: self.loops or reads() >= goal, self._stage.settings.patience):
+        goal, self._driver.was_observed = reads() + lease_reads, True
+        if not self._environment.waits.poll(lambda: self.loops or reads() >= goal):
             raise SubjectError(f"{self._subject.title} neither loops nor looks at its lease")
+        self._driver.is_standing_by = not self.loops
         return not self.loops
 
     def kill(self) -> None:
         """Ends it without warning, as a crash would."""
-        self._stage.check()
-        self._stage.timeline.add("case", f"kills {self._subject.title}")
+        self._environment.waits.check()
+        self._environment.timeline.add("case", f"kills {self._subject.title}")
         self._subject.kill()
 
     def terminate(self) -> int:
         """Sends SIGTERM, and returns the exit status."""
-        self._stage.check()
+        self._environment.waits.check()
         self._subject.may_exit = True
-        self._stage.timeline.add("case", f"sends SIGTERM to {self._subject.title}")
-        self._gate.open()
+        self._environment.timeline.add("case", f"sends SIGTERM to {self._subject.title}")
+        self.release()
         self._subject.process.terminate()
-        self._stage.wait(lambda: self._subject.process.status is not None, f"{self._subject.title} to exit")
+        self._environment.waits.until(lambda: not self._subject.is_running, f"{self._subject.title} to exit")
         return self._subject.process.status or 0
 
     def refuses_to_start(self) -> bool:
         """Whether it exits with a failure, rather than complete a loop."""
-        process = self._subject.process
-        self._subject.may_exit = True
-        self._gate.open()
-        self._stage.wait(lambda: process.status is not None or self._gate.finished, "an exit or a first loop")
-        self._gate.close()
-        return bool(process.status)
+        subject = self._subject
+        subject.may_exit = True
+        self.release()
+        self._environment.waits.until(lambda: not subject.is_running or self._gate.finished, "an exit or a first loop")
+        self._gate.allow(0)
+        subject.may_exit = not subject.is_running
+        return bool(subject.process.status)
 
-    def _polled(self, holds: Callable[[], object], timeout: float) -> bool:
-        """For conditions on the audit log: a subject's read changes nothing that could wake us."""
-        deadline = time.monotonic() + timeout
-        while not self._stage.holds_within(holds, _AUDIT_POLL):
-            if time.monotonic() > deadline:
+    def _alternate(self, holds: Callable[[], object], length: float, every: float) -> bool:
+        if not every:
+            raise CaseError("`every` must be longer than 0s")
+        while True:
+            self._react()
+            if holds():
+                return True
+            if length <= 0:
                 return False
-        return True
+            self._environment.clock.advance(min(every, length))
+            length -= every
 
-    def _prepare_first_loop(self) -> None:
-        """What has to happen before the first loop is let through."""
-
-    def _unfinished_work(self) -> str | None:
-        """What the subject has begun and carries on outside its loops."""
-        return None
-
-    def _stays_quiet(self) -> bool:
-        stage = self._stage
-        stage.await_rest()
-        if not stage.holds_within(lambda: not self._unfinished_work(), stage.settings.patience):
-            raise SubjectError(f"{self._subject.title} does not finish its work: {self._unfinished_work()}")
-        activity, goal = stage.activity, self._gate.started + QUIET_LOOPS
-        if stage.motion():
-            return False
-        stage.wait(
-            lambda: self._gate.finished >= goal or stage.activity != activity, f"{self._subject.title} to loop again"
-        )
-        stage.mirror.sync()
-        return stage.activity == activity and not stage.motion()
-
-    @contextlib.contextmanager
-    def _running(self, loops: float = math.inf, extra_seconds: float = 0) -> Iterator[None]:
-        self._stage.await_rest()
-        if not self._gate.started:
-            self._prepare_first_loop()
-        self._gate.open(loops)
-        try:
-            self._await_first_loop(extra_seconds)
-            yield
-        finally:
-            self._gate.close()
-
-    def _await_first_loop(self, extra_seconds: float) -> None:
-        self._expect_start(lambda: self._gate.finished, "finished", extra_seconds)
-        self._subject.program.has_looped = True
-
-    def _expect_start(self, holds: Callable[[], object], verb: str, extra_seconds: float = 0) -> None:
-        program, timeout = self._subject.program, self._stage.settings.patience / 2 + extra_seconds
-        if self._stage.holds_within(holds, timeout):
+    def _react(self) -> None:
+        if not self._driver.has_own_interval:
+            self._driver.loop(1)
             return
-        hang = f"{self._subject.title} hangs: it had not {verb} its first loop after {timeout:g} s"
-        if not program.has_looped:
-            program.hang = hang
-        raise SubjectError(hang)
+        self.release()
+        self._environment.waits.holds_within(lambda: False, _NOTICE)
+        self._environment.clock.await_idle()
+        self._environment.plane.mirror.sync()

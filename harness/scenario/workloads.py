@@ -2,25 +2,27 @@
 
 from http import HTTPStatus
 
+from ..environment.case import CaseEnvironment
 from ..kube.audit import Request
-from ..kube.objects import Object, has_labels, is_live, is_terminating, is_unschedulable, name_of, namespace_of
+from ..kube.objects import Object, has_labels, is_live, is_terminating, name_of, namespace_of
 from ..kubelet.pods import LINGER_ANNOTATION, succeeded_status
 from ..model.errors import SubjectError
 from ..model.units import seconds
 from .manifests import WORKLOAD_LABEL
-from .stage import Stage
 
 __tracebackhide__ = True
 
 
 class Workload:
-    def __init__(self, stage: Stage, created: Object) -> None:
+    """Its pods are those that have its label."""
+
+    def __init__(self, environment: CaseEnvironment, created: Object) -> None:
         self.object = created
         """As it was created."""
         self.name = name_of(created)
         self.namespace = namespace_of(created)
         self.selector = {WORKLOAD_LABEL: self.name}
-        self._stage = stage
+        self._environment = environment
 
     def __repr__(self) -> str:
         return f"<{self.object['kind']} {self.name}: {self.running} running, {self.pending} pending>"
@@ -60,44 +62,40 @@ class Workload:
         """On its pods, past and present."""
         return [
             event
-            for event in self._stage.mirror.list("Event", self.namespace)
+            for event in self._environment.plane.mirror.list("Event", self.namespace)
             if reason in (None, event.get("reason")) and self._ever_had(event["involvedObject"].get("name"))
         ]
 
     def wait_running(self, count: int | None = None) -> None:
-        """Waits for the real scheduler to bind this many of its pods, or all of them."""
-        stage = self._stage
-        stage.await_rest()
+        """Waits until this many of its pods run, or all of them."""
+        self._environment.rest.wait()
         wanted = len(self.pods) if count is None else count
-        if self.running < wanted:
-            for pod in filter(is_unschedulable, self.pods):
-                stage.plane.backdoor.resubmit(pod)
-        if not stage.holds_within(lambda: self.running == wanted, stage.settings.patience / 2):
+        if not self._environment.waits.poll(lambda: self.running == wanted, share=1 / 2):
             raise SubjectError(f"{wanted} pods of {self.name} should run, but {self.running} do")
 
     def scale(self, replicas: int) -> None:
-        self._stage.timeline.add("case", f"scales {self.name} to {replicas}")
-        self._stage.api.patch(self.object, {"spec": {"replicas": replicas}})
-        self._stage.await_rest()
+        self._environment.timeline.add("case", f"scales {self.name} to {replicas}")
+        self._environment.plane.api.patch(self.object, {"spec": {"replicas": replicas}})
+        self._environment.rest.wait()
 
     def delete(self) -> None:
-        self._stage.timeline.add("case", f"deletes {self.name}")
-        self._stage.api.delete(self.object)
-        self._stage.plane.wait(lambda: not self.pods, f"the pods of {self.name} to go")
-        self._stage.await_rest()
+        self._environment.timeline.add("case", f"deletes {self.name}")
+        self._environment.plane.api.delete(self.object)
+        self._environment.plane.wait(lambda: not self.pods, f"the pods of {self.name} to go")
+        self._environment.rest.wait()
 
     def age(self, duration: str) -> None:
         """Makes its pods older."""
-        self._stage.timeline.add("case", f"ages the pods of {self.name} by {duration}")
+        self._environment.timeline.add("case", f"ages the pods of {self.name} by {duration}")
         for pod in self._all_pods():
-            self._stage.plane.backdoor.age(pod, seconds(duration))
-        self._stage.await_rest()
+            self._environment.plane.etcd_writer.age(pod, seconds(duration))
+        self._environment.rest.wait()
 
     def finish(self) -> None:
         """Has its pods run to completion."""
         for pod in self._all_pods():
-            self._stage.api.patch(pod, {"status": succeeded_status(pod)}, "status")
-        self._stage.await_rest()
+            self._environment.plane.api.patch(pod, {"status": succeeded_status(pod)}, "status")
+        self._environment.rest.wait()
 
     def release(self) -> None:
         """Lets its lingering pods go."""
@@ -105,20 +103,22 @@ class Workload:
 
     def _patch_pods(self, change: Object, subresource: str = "") -> None:
         for pod in self._all_pods():
-            self._stage.api.patch(pod, change, subresource)
-        self._stage.await_rest()
+            self._environment.plane.api.patch(pod, change, subresource)
+        self._environment.rest.wait()
 
     def _all_pods(self) -> list[Object]:
-        return [pod for pod in self._stage.mirror.list("Pod", self.namespace) if has_labels(pod, self.selector)]
+        return [
+            pod for pod in self._environment.plane.mirror.list("Pod", self.namespace) if has_labels(pod, self.selector)
+        ]
 
     def _ever_had(self, pod_name: str) -> bool:
-        pod = self._stage.narrator.pods_seen.get((self.namespace, pod_name))
+        pod = self._environment.recorder.pods_seen.get((self.namespace, pod_name))
         return pod is not None and has_labels(pod, self.selector)
 
     def _evictions(self) -> list[Request]:
         return [
             request
-            for request in self._stage.audit.requests()
+            for request in self._environment.audit.requests()
             if (request.resource, request.namespace) == ("pods/eviction", self.namespace)
             and self._ever_had(request.name)
         ]

@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 import yaml
@@ -24,6 +24,8 @@ _STILL_STARTING = (None, "ContainerCreating")
 
 
 class InCluster:
+    """The subject is a pod."""
+
     api_flags: Sequence[str] = ()
 
     def __init__(
@@ -38,11 +40,12 @@ class InCluster:
         harness: Address,
         wait: Callable[[Callable[[], object], str], None],
         cleanups: contextlib.ExitStack,
+        variables: Mapping[str, str],
     ) -> None:
         self.harness = harness
         self._image, self._account, self._api_address = image, account, api_address
         self._node, self._api, self._mirror = node, api, mirror
-        self._wait, self._cleanups = wait, cleanups
+        self._wait, self._cleanups, self._variables = wait, cleanups, variables
 
     def port(self) -> Port:
         port = self._node.take_port()
@@ -50,12 +53,12 @@ class InCluster:
         return port
 
     def start(self, title: str, command: Sequence[str], log: Path, on_exit: Callable[[], None]) -> Watched:
-        """The mirror beats the pulse when the pod's status changes, which serves as `on_exit`."""
+        """The mirror signals each change of the pod's status, so `on_exit` is not needed."""
         self._node.load_image(self._image.name)
-        name = self._node.backstage_name()
+        name = self._node.unique_name()
         head = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": "kube-system"}}
         environment = {"KUBERNETES_SERVICE_HOST": _API_HOST, "KUBERNETES_SERVICE_PORT": str(self._api_address[1])}
-        ticket = self._api.create(head | {"data": environment})
+        config_map = self._api.create(head | {"data": {**self._variables, **environment}})
         deployment = self._api.create(deployment_of(name, self._pod_spec(name, command)))
         run = _Deployed(title, command, log, deployment, self._node, self._api, self._mirror)
         try:
@@ -64,15 +67,15 @@ class InCluster:
             run.kill()
             raise
         # Without its environment the container cannot be restarted, so a subject that has exited stays so.
-        self._api.delete(ticket)
+        self._api.delete(config_map)
         return run
 
-    def _pod_spec(self, ticket: str, command: Sequence[str]) -> Object:
+    def _pod_spec(self, config_map: str, command: Sequence[str]) -> Object:
         folders = named_folders(command, self._node.shared)
         container = {
             "image": self._image.name,
             "command": [word.replace("$", "$$") for word in command],  # The kubelet would expand $(NAME).
-            "envFrom": [{"configMapRef": {"name": ticket}}],
+            "envFrom": [{"configMapRef": {"name": config_map}}],
             "volumeMounts": [
                 {"name": f"files-{index}", "mountPath": str(folder), "readOnly": True}
                 for index, folder in enumerate(folders)
@@ -171,7 +174,7 @@ class _Deployed(Watched):
 
     def _pod(self) -> Object | None:
         prefix = f"{name_of(self._deployment)}-"
-        return next((pod for name, pod in self._mirror.backstage.copy().items() if name.startswith(prefix)), None)
+        return next((pod for name, pod in self._mirror.real_pods.copy().items() if name.startswith(prefix)), None)
 
     def _container(self) -> Object:
         pod = self._pod()

@@ -7,14 +7,27 @@ from pathlib import Path
 import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 
-from ..model.errors import InputError, SubjectError
-from .program import Program
+from ..model.errors import BrokenSubjectError, InputError, SubjectError
+from ..model.network import Port
+from .program import Program, flag_values
 from .site import Site
 
 # Upstream's programs announce themselves at verbosity 1, and have no --version.
 _BANNER = re.compile(r"\] \"?(?:Starting )?(?:Cluster|Vertical Pod) Autoscaler[^\d\n]*(\d+\.\d+\.\d+)")
+# From a panic, a fatal line or a traceback onward, or else the last line.
+_LAST_WORDS = re.compile(r"^(?:panic: |fatal error: |F\d{4} |Traceback )(?s:.*)|^.+\Z", re.MULTILINE)
 _VERBOSE = "--v=4"
 _HTTP_TIMEOUT = 10
+
+
+def command_line(
+    program: Program, site: Site, port: Port, *, wiring: Sequence[str], tuning: Sequence[str], case: Sequence[str]
+) -> list[str]:
+    """`wiring` is the provider's or the webhook's. The way to the API server and the metrics' port are added."""
+    connected = [*wiring, *site.api_flags, f"--address={port.address.listen}:{port.number}"]
+    if lacking := program.lacking(connected):
+        raise SubjectError(f"this {program.component.title} has no --{lacking[0]}, which every release has")
+    return program.arguments(wiring=connected, tuning=[_VERBOSE, *tuning], case=case)
 
 
 class Subject:
@@ -35,18 +48,24 @@ class Subject:
         self.title = f"the {program.component.title}"
         self.may_exit = False
         self._port = site.port()
-        connected = [*wiring, *site.api_flags, f"--address={self._port.address.listen}:{self._port.number}"]
-        command = program.arguments(wiring=connected, tuning=[_VERBOSE, *tuning], case=case)
-        if program.hang:
-            raise SubjectError(f"not started, because it hung in an earlier case: {program.hang}")
+        self._release: str | None = None
+        command = command_line(program, site, self._port, wiring=wiring, tuning=tuning, case=case)
+        self.flags = dict(flag_values(command[1:]))
+        """The last value of each flag that it was started with."""
         try:
             self.process = site.start(self.title, command, log, on_exit)
         except OSError as error:
             raise InputError(f"--{program.component.name}: cannot run {command[0]}: {error.strerror}") from None
 
+    @property
+    def is_running(self) -> bool:
+        return self.process.status is None
+
     def check(self) -> None:
-        if self.process.status is not None and not self.may_exit:
-            raise SubjectError(self.process.describe_exit())
+        if not (self.is_running or self.may_exit):
+            last_words = _LAST_WORDS.search(self.process.log_tail())
+            cause = f"{self.process.ending}: {last_words[0] if last_words else ''}"
+            raise BrokenSubjectError(self.process.describe_exit(), cause)
 
     def kill(self) -> None:
         self.may_exit = True
@@ -59,8 +78,9 @@ class Subject:
     @property
     def release(self) -> str | None:
         """The upstream release that it claims to be."""
-        banner = _BANNER.search(self.log)
-        return banner[1] if banner else None
+        if self._release is None and (banner := _BANNER.search(self.log)):
+            self._release = banner[1]
+        return self._release
 
     def http_get(self, path: str) -> urllib3.BaseHTTPResponse:
         with urllib3.HTTPConnectionPool(*self._port.from_harness, timeout=_HTTP_TIMEOUT, retries=False) as pool:

@@ -1,13 +1,12 @@
 """Where a subject runs: as a process on this machine, unless it is deployed in the cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
 from ..model.network import ON_LOOPBACK, Address, Port
 from ..process.ports import free_port
 from ..process.supervisor import Process, Watched
-from ..process.variables import child_environment
 
 
 class Site(Protocol):
@@ -24,11 +23,12 @@ class Site(Protocol):
 
 
 class ThisMachine:
-    def __init__(self, kubeconfig: Path, address: Address, passed_variables: Sequence[str]) -> None:
-        """The kubeconfig must be in a private folder, which becomes the subject's home."""
+    """The subject is a child process."""
+
+    def __init__(self, kubeconfig: Path, address: Address, environment: Mapping[str, str]) -> None:
         self.harness = ON_LOOPBACK
         self.api_flags: Sequence[str] = [f"--kubeconfig={kubeconfig}"]
-        self._environment = child_environment(kubeconfig, home=kubeconfig.parent, passed=passed_variables)
+        self._environment = environment
         self._address = address
 
     def port(self) -> Port:

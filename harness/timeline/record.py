@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 
 from ..model.redaction import redact_text
+from ..model.units import duration_text
 from .story import Demand, Entry, Estimate, Level, Story
 
 _SHOWN_AT_EACH_END = 60
@@ -14,7 +15,9 @@ _RESOURCES = ("cpu", "memory")
 
 
 class Timeline:
-    def __init__(self) -> None:
+    """Any thread may add to it. Times are those of the case's clock, so they include its moves."""
+
+    def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
         self.entries: list[Entry] = []
         self.loop = 0
         self.gauge: Callable[[], Mapping[str, int]] = dict
@@ -22,10 +25,10 @@ class Timeline:
         self._levels: dict[str, list[tuple[int, int]]] = {}
         self._usage: defaultdict[str, list[tuple[int, int, int]]] = defaultdict(list)
         self._estimates: defaultdict[tuple[str, str], dict[int, Estimate]] = defaultdict(dict)
-        self._start = time.monotonic()
+        self._now, self._start = now, now()
 
     def add(self, source: str, text: str) -> None:
-        self.entries.append(Entry(round(time.monotonic() - self._start, 3), self.loop, source, text))
+        self.entries.append(Entry(round(self._now() - self._start, 3), self.loop, source, text))
 
     def begin_loop(self) -> None:
         self.loop += 1
@@ -42,7 +45,9 @@ class Timeline:
             self._estimates[container, resource][second] = Estimate(second, lower, target, upper)
 
     def render(self) -> str:
-        lines = [f"{e.seconds:7.3f}s  loop {e.loop:<3}  {e.source:<9}  {e.text}" for e in list(self.entries)]
+        lines = [
+            f"{duration_text(e.seconds):>11}  loop {e.loop:<3}  {e.source:<9}  {e.text}" for e in list(self.entries)
+        ]
         left_out = len(lines) - 2 * _SHOWN_AT_EACH_END
         if left_out > 1:
             lines[_SHOWN_AT_EACH_END:-_SHOWN_AT_EACH_END] = [f"... {left_out} more entries ..."]

@@ -5,22 +5,22 @@ from collections.abc import Sequence
 
 from ..model.errors import HarnessError, InputError
 from ..model.outcome import Outcome
-from .bench import Bench
 from .builder import Builder, BuildError
+from .compare_builds import working_build
 from .findings import Bisection, Build, Commit, Comparison
 from .git import Git, environment
 from .new_cases import shorten
-from .trial import working_build
+from .worker_pool import WorkerPool
 
 _OLD, _NEW, _UNTESTABLE = 0, 1, 125
 _PROMPT = "scalecheck-judges"
-# The script only relays the question, so that every step runs on the bench's control planes.
+# The script only relays the question, so that every step runs on the pool's control planes.
 _SCRIPT = f'echo {_PROMPT}; read status || exit 255; exit "$status"'
 
 
 class Bisector:
-    def __init__(self, bench: Bench, builder: Builder, git: Git) -> None:
-        self._bench, self._builder, self._git = bench, builder, git
+    def __init__(self, pool: WorkerPool, builder: Builder, git: Git) -> None:
+        self._pool, self._builder, self._git = pool, builder, git
 
     def run(self, good: str, bad: str) -> Bisection:
         if good == bad or not self._git.is_ancestor(good, bad):
@@ -29,11 +29,11 @@ class Bisector:
             first, last = self._build(good), self._build(bad)
         except BuildError as error:
             raise InputError(f"--bisect: both ends must build, but {error}") from None
-        ends = self._compare(first, last, self._bench.selected)
-        changed = [case for case, ending in zip(self._bench.selected, ends, strict=True) if ending.has_changed]
+        ends = self._compare(first, last, self._pool.selected)
+        changed = [case for case, ending in zip(self._pool.selected, ends, strict=True) if ending.has_changed]
         if any(case.is_flaky for case in ends) or not changed:
             return Bisection([], "an outcome is flaky" if changed else "no outcome differs between the two ends", ends)
-        suspects, latest_good = self._search(good, bad, self._bench.run(first, changed))
+        suspects, latest_good = self._search(good, bad, self._pool.run(first, changed))
         # One flaky step would have misled the search, so its answer has to hold when repeated.
         across = self._compare(self._build(latest_good), self._build(suspects[0]), changed)
         if any(case.is_flaky for case in across):
@@ -72,7 +72,7 @@ class Bisector:
 
     def _step(self, commit: str, at_first: dict[str, list[Outcome]]) -> int:
         try:
-            outcomes = self._bench.run(self._build(commit), at_first)
+            outcomes = self._pool.run(self._build(commit), at_first)
         except BuildError:
             return _UNTESTABLE
         if broken := [case for case, seen in outcomes.items() if Outcome.ERROR in seen]:
@@ -80,10 +80,10 @@ class Bisector:
         return _OLD if all(set(outcomes[case]) == set(at_first[case]) for case in at_first) else _NEW
 
     def _compare(self, before: Build, after: Build, cases: Sequence[str]) -> list[Comparison]:
-        compared = self._bench.compare(before, after, cases)
+        compared = self._pool.compare(before, after, cases)
         if broken := [case for case in compared if case.has_error]:
             raise HarnessError(f"{broken[0].id} says nothing about the subject: {broken[0].message}")
         return compared
 
     def _build(self, commit: str) -> Build:
-        return working_build(self._bench, self._builder, commit, commit[:10])
+        return working_build(self._pool, self._builder, commit, commit[:10])

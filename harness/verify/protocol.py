@@ -1,14 +1,14 @@
-"""What a bench and its pytest workers tell each other, over a socket pair.
+"""What a pool and its pytest workers tell each other, over a socket pair.
 
-The bench sends a `Selection` and gets a `Catalogue`. Each `Request` then gets the case's evidence, or as text why
-the command is no subject.
+The pool sends a `Selection` and gets a `Catalogue`. After that each `Request` gets a `Reply`.
 """
 
 from dataclasses import dataclass
 
 from ..model.component import Component
+from ..report.folder import Evidence
 
-DESCRIPTOR_VARIABLE = "SCALECHECK_BENCH_DESCRIPTOR"
+DESCRIPTOR_VARIABLE = "SCALECHECK_POOL_DESCRIPTOR"
 NO_OTHERS = "none"
 
 
@@ -19,9 +19,15 @@ class Selection:
     others: list[str] | None
     """What else must not newly fail. None stands for every shipped case of the component."""
 
+    @property
+    def selectors(self) -> list[str]:
+        return [*self.cases, *(self.others or ())]
+
 
 @dataclass(frozen=True)
 class Catalogue:
+    """The ids of the cases that a selection stands for."""
+
     selected: list[str]
     others: list[str]
 
@@ -32,3 +38,8 @@ class Request:
     case: str | None
     """None only asks whether the command is a subject."""
     round: int = 0
+    flags_of_all_builds: frozenset[str] = frozenset()
+
+
+Reply = list[Evidence] | frozenset[str] | str
+"""The evidence of a case, or the flags of a command, or why the command is no subject."""

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..model.outcome import Outcome
-from .bench import Bench
 from .findings import Build, Loss
 from .new_cases import shorten
+from .worker_pool import WorkerPool
 
 
 @dataclass(frozen=True)
@@ -28,22 +28,20 @@ def oldest_first(branches: Iterable[str]) -> list[str]:
     return sorted(dict.fromkeys(branches), key=age)
 
 
-def losses(bench: Bench, releases: Sequence[Release]) -> Iterator[Loss]:
+def losses(pool: WorkerPool, releases: Sequence[Release]) -> Iterator[Loss]:
     """`releases` come oldest first."""
     for place, newer in enumerate(releases):
         for older in releases[:place]:
-            lasting = _lost(bench, older.picked, newer.picked, bench.cases)
-            today = _lost(bench, older.today, newer.today, bench.selected or bench.cases)
+            lasting = _lost(pool, older.picked, newer.picked, pool.cases)
+            today = _lost(pool, older.today, newer.today, pool.selected or pool.cases)
             if passing := [case for case in today if case not in lasting]:
                 yield Loss(older.name, newer.name, passing, after_the_pick=False)
             if lasting:
                 yield Loss(older.name, newer.name, lasting, after_the_pick=True)
 
 
-def _lost(bench: Bench, older: Build, newer: Build, cases: Sequence[str]) -> list[str]:
+def _lost(pool: WorkerPool, older: Build, newer: Build, cases: Sequence[str]) -> list[str]:
     for repeated in (False, True):
         for build, outcome in ((newer, Outcome.FAILED), (older, Outcome.PASSED)):
-            cases = [
-                case for case, seen in bench.run(build, cases, repeated=repeated).items() if set(seen) == {outcome}
-            ]
+            cases = [case for case, seen in pool.run(build, cases, repeated=repeated).items() if set(seen) == {outcome}]
     return [shorten(case) for case in cases]

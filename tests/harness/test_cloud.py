@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scalecheck.cloud
-from scalecheck.cloud import wire_pb2 as wire
-from scalecheck.cloud.externalgrpc import SERVICE, ExternalGrpcFront
 from scalecheck.cloud.model import Cloud, RefusalError
-from scalecheck.model.pulse import Pulse
+from scalecheck.model.change_signal import ChangeSignal
 from scalecheck.model.shape import Faults, GroupOptions, NodeGroup
-from scalecheck.timeline.gate import LoopGate
+from scalecheck.pacing.gate import LoopGate
+from scalecheck.providers.externalgrpc import wire_pb2 as wire
+from scalecheck.providers.externalgrpc.server import SERVICE, ExternalGrpcFront
 from scalecheck.timeline.record import Timeline
 
 
@@ -36,7 +36,7 @@ class Nodes:
 
 def new_cloud(*groups):
     nodes = Nodes()
-    cloud = Cloud("test", nodes, Pulse(), Timeline())
+    cloud = Cloud("test", nodes, ChangeSignal(), Timeline())
     return cloud, nodes, [cloud.add_group(group) for group in groups]
 
 
@@ -95,7 +95,7 @@ def test_requests_that_no_sound_autoscaler_makes_are_refused_and_remembered():
 def call(tmp_path):
     options = GroupOptions(scale_down_unneeded_time="1.5s")
     cloud, _, _ = new_cloud(NodeGroup(name="a", cpu="3920m", options=options), NodeGroup(name="plain"))
-    with contextlib.closing(ExternalGrpcFront(cloud, LoopGate(Pulse(), Timeline()), tmp_path)):
+    with contextlib.closing(ExternalGrpcFront(cloud, LoopGate(ChangeSignal(), Timeline()), tmp_path)):
         address = json.loads((tmp_path / "cloud.json").read_text())["address"]
         with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
             yield lambda method, request: channel.unary_unary(f"/{SERVICE}/{method}")(request.SerializeToString())
@@ -134,11 +134,11 @@ def test_the_generated_messages_match_the_proto_file(tmp_path):
 
 
 def test_a_loop_that_began_before_the_gate_opened_is_turned_away():
-    pulse = Pulse()
-    gate, answers = LoopGate(pulse, Timeline()), []
+    changes = ChangeSignal()
+    gate, answers = LoopGate(changes, Timeline()), []
     held = threading.Thread(target=lambda: answers.append(gate.admit()))
     held.start()
-    assert pulse.wait(lambda: gate.arrived, 20)
+    assert changes.wait(lambda: gate.arrived, 20)
 
     gate.open(loops=2)
     held.join()

@@ -7,10 +7,10 @@ import pytest
 from packaging.version import Version
 
 from scalecheck.backends import releases
+from scalecheck.model.change_signal import ChangeSignal
 from scalecheck.model.errors import InputError, MissingFeatureError
-from scalecheck.model.pulse import Pulse
 from scalecheck.model.settings import Settings
-from scalecheck.timeline.metered import MeteredGate
+from scalecheck.pacing.status_reports import MeteredGate
 from scalecheck.timeline.record import Timeline
 
 PATIENCE = 30
@@ -33,7 +33,7 @@ OWN_CASES = """
         assert group.increases == [2]
 
 
-    def test_replicas_are_not_lowered_without_a_mark(cluster, scalecheck_stage):
+    def test_replicas_are_not_lowered_without_a_mark(cluster, scalecheck_environment):
         group = cluster.node_group("a", size=1, min=1)
         cluster.autoscaler().loop()
         (deployment,) = cluster.objects("MachineDeployment")
@@ -42,7 +42,7 @@ OWN_CASES = """
             cluster.patch(deployment, {"spec": {"replicas": 0}})
 
         assert group.size == 1
-        assert "without marking" in scalecheck_stage.cloud.violations.pop()
+        assert "without marking" in scalecheck_environment.cloud.violations.pop()
 
 
     def test_what_cannot_be_staged_skips(cluster):
@@ -75,8 +75,8 @@ class Looper:
 
     def __init__(self):
         self.finished = None
-        self.pulse = Pulse()
-        self.gate = MeteredGate(self.pulse, Timeline(), self.page, lambda: None)
+        self.changes = ChangeSignal()
+        self.gate = MeteredGate(self.changes, Timeline(), self.page, lambda: None)
 
     def page(self):
         if self.finished is None:
@@ -94,7 +94,7 @@ class Looper:
             self.gate.report()
 
     def reaches(self, holds):
-        return self.pulse.wait(holds, PATIENCE)
+        return self.changes.wait(holds, PATIENCE)
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ from .admission import Admission
 from .advice import Advice
 from .controllers import Recommender, Updater
 from .resources import GI, MI, Pod, Resources, resources
-from .scene import Vpa
 from .target import Target
+from .vpa import Vpa
 
 __all__ = [
     "GI",

@@ -2,44 +2,40 @@
 
 import base64
 import ssl
-import time
 from collections.abc import Callable, Sequence
 
+from ...environment.case import CaseEnvironment
 from ...kube.api import ApiError
 from ...kube.objects import Object
 from ...kube.tls import Authority, Identity
 from ...model.component import ADMISSION
-from ...model.errors import HarnessError, SubjectError
+from ...model.errors import HarnessError
 from ...subjects import vpa
 from ...subjects.deployed import SUBJECT_LABEL
-from ..sites import site_of
-from ..stage import Stage
 from .advice import Advice, vpa_manifest
 
 __tracebackhide__ = True
 
-_PROBE_PAUSE = 0.01
 _UNANSWERED = "failed calling webhook"
-
-
-def poll(stage: Stage, holds: Callable[[], object]) -> bool:
-    """For the few things that no watch reports: a port that opens, or a route inside the API server."""
-    start = time.monotonic()
-    while not holds():
-        if (waited := time.monotonic() - start) > stage.settings.patience:
-            return False
-        # Ever rarer, so that on a busy machine the asking does not starve what is being waited for.
-        stage.holds_within(lambda: False, max(_PROBE_PAUSE, waited / 8))
-    return True
 
 
 class Admission:
     """It lists VPAs, controllers and LimitRanges as it starts. Nothing shows when it hears of later changes."""
 
     def __init__(
-        self, stage: Stage, flags: Sequence[str], namespaces: Sequence[str], *, registers_itself: bool
+        self,
+        environment: CaseEnvironment,
+        flags: Sequence[str],
+        namespaces: Sequence[str],
+        *,
+        needs: Sequence[str],
+        registers_itself: bool,
     ) -> None:
-        self._stage, self._port, self._folder = stage, site_of(stage, ADMISSION).port(), stage.private_folder()
+        self._environment, self._port, self._folder = (
+            environment,
+            environment.subjects.site(ADMISSION).port(),
+            environment.scope.private_folder(),
+        )
         self._identity = identity = self._certify()
         wiring = [
             f"--port={self._port.number}",
@@ -47,7 +43,7 @@ class Admission:
             f"--tls-private-key={identity.key}",
             f"--client-ca-file={identity.authority}",
         ]
-        stage.await_rest()
+        environment.rest.wait()
         if registers_itself:
             wiring += [
                 "--register-by-url=true",
@@ -57,7 +53,10 @@ class Admission:
         else:
             wiring.append("--register-webhook=false")
             self._register(namespaces)
-        self._subject = stage.launch(ADMISSION, case=flags, wiring=wiring, tuning=vpa.ADMISSION_TUNING)
+        self._subject = environment.subjects.launch(
+            ADMISSION, case=flags, wiring=wiring, tuning=vpa.TUNING, needs=needs
+        )
+        environment.timeline.add("case", " ".join(["starts", self._subject.title, *flags]))
         if not registers_itself:
             self.wait_until(lambda: _UNANSWERED not in (self.refusal() or ""), "the webhook to answer")
 
@@ -85,22 +84,22 @@ class Admission:
 
     def refusal_of_change(self, advice: Advice, **spec: object) -> str | None:
         """The same for a change to a stored VPA, which is made if it is admitted."""
-        return _refusal(lambda: self._stage.api.patch(advice.object, {"spec": spec}))
+        return _refusal(lambda: self._environment.plane.api.patch(advice.object, {"spec": spec}))
 
     def admitted(self, **spec: object) -> Object:
         """The spec as it would be stored."""
-        metadata = {"name": "trial", "namespace": self._stage.namespace}
+        metadata = {"name": "trial", "namespace": self._environment.namespace}
         manifest = vpa_manifest("trial", {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": metadata}, **spec)
-        return dict(self._stage.api.create(manifest, dry_run=True)["spec"])
+        return dict(self._environment.plane.api.create(manifest, dry_run=True)["spec"])
 
     def rotate_certificates(self) -> None:
         """Overwrites its certificate, key and authority with new ones."""
-        self._stage.timeline.add("case", "replaces the webhook's certificates")
+        self._environment.timeline.add("case", "replaces the webhook's certificates")
         self._certify()
 
     def wait_until(self, holds: Callable[[], object], what: str) -> None:
-        if not poll(self._stage, holds):
-            raise SubjectError(f"waited {self._stage.settings.patience:g} s for {what}")
+        if not self._environment.waits.poll(holds):
+            raise self._environment.waits.timeout(what)
 
     def _certify(self) -> Identity:
         return Authority(self._folder, "webhook-ca").issue("webhook", self._port.address.dial)
@@ -128,8 +127,8 @@ class Admission:
             "timeoutSeconds": 30,
         }
         head = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "MutatingWebhookConfiguration"}
-        self._stage.create(head | {"metadata": {"name": self._stage.namespace}, "webhooks": [webhook]})
-        if not poll(self._stage, lambda: _UNANSWERED in (self.refusal() or "")):
+        self._environment.create(head | {"metadata": {"name": self._environment.namespace}, "webhooks": [webhook]})
+        if not self._environment.waits.poll(lambda: _UNANSWERED in (self.refusal() or "")):
             raise HarnessError("the API server does not call the webhook that was registered")
 
 

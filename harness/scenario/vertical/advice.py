@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from ...environment.case import CaseEnvironment
 from ...kube.objects import Object, name_of, namespace_of
 from ...model.errors import SubjectError
 from ...model.units import seconds
-from ..stage import Stage
 from .resources import MAIN, Resources, read_resources
 
 __tracebackhide__ = True
@@ -37,17 +37,19 @@ def recommendations(vpa: Object) -> dict[str, Object]:
 
 
 class Advice:
-    def __init__(self, stage: Stage, created: Object) -> None:
+    """A VerticalPodAutoscaler object, and the recommendations in it."""
+
+    def __init__(self, environment: CaseEnvironment, created: Object) -> None:
         self.name = name_of(created)
         self._created = created
-        self._stage = stage
+        self._environment = environment
 
     def __repr__(self) -> str:
         return f"<VPA {self.name}>"
 
     @property
     def object(self) -> Object:
-        found = self._stage.mirror.get(KIND, self.name, namespace_of(self._created))
+        found = self._environment.plane.mirror.get(KIND, self.name, namespace_of(self._created))
         if found is None:
             raise SubjectError(f"VPA {self.name} has gone")
         return found
@@ -106,21 +108,23 @@ class Advice:
         self._change({"metadata": {"annotations": annotations}})
 
     def age(self, duration: str) -> None:
-        self._stage.plane.backdoor.age(self._created, seconds(duration))
-        self._stage.await_rest()
+        self._environment.plane.etcd_writer.age(self._created, seconds(duration))
+        self._environment.rest.wait()
 
     def delete(self) -> None:
-        self._stage.timeline.add("case", f"deletes VPA {self.name}")
-        self._stage.api.delete(self._created)
-        self._stage.await_rest()
+        self._environment.timeline.add("case", f"deletes VPA {self.name}")
+        self._environment.plane.api.delete(self._created)
+        self._environment.rest.wait()
 
     def checkpoint(self, container: str = MAIN) -> Object | None:
         """The status of the container's checkpoint, if it has one."""
-        found = self._stage.mirror.get(CHECKPOINT_KIND, f"{self.name}-{container}", namespace_of(self._created))
+        found = self._environment.plane.mirror.get(
+            CHECKPOINT_KIND, f"{self.name}-{container}", namespace_of(self._created)
+        )
         return found and found.get("status")
 
     def plant_checkpoint(self, status: Object, container: str = MAIN) -> None:
-        self._stage.create(
+        self._environment.create(
             {
                 "apiVersion": API_VERSION,
                 "kind": CHECKPOINT_KIND,
@@ -129,11 +133,11 @@ class Advice:
                 "status": status,
             }
         )
-        self._stage.await_rest()
+        self._environment.rest.wait()
 
     def _change(self, change: Object, subresource: str = "") -> None:
-        self._stage.api.patch(self._created, change, subresource)
-        self._stage.await_rest()
+        self._environment.plane.api.patch(self._created, change, subresource)
+        self._environment.rest.wait()
 
     def _estimate(self, container: str, field: str) -> Resources:
         found = recommendations(self.object).get(container)

@@ -3,13 +3,14 @@
 import time
 from collections.abc import Sequence
 
+from ...environment.case import CaseEnvironment
 from ...kube.objects import Object, condition, name_of
 from ...kubelet import incidents, resize
 from ...metrics.feed import Feed
 from ...metrics.usage import Usage
 from ...model.errors import SubjectError
+from ...model.names import require_known
 from ...model.units import Quantity, seconds, timestamp
-from ..stage import Stage
 from ..workloads import Workload
 from .advice import Advice, resource_policy, vpa_manifest
 from .resources import MAIN, Pod, Resources
@@ -18,8 +19,10 @@ __tracebackhide__ = True
 
 
 class Target(Workload):
-    def __init__(self, stage: Stage, feed: Feed, created: Object) -> None:
-        super().__init__(stage, created)
+    """A workload with scripted usage."""
+
+    def __init__(self, environment: CaseEnvironment, feed: Feed, created: Object) -> None:
+        super().__init__(environment, created)
         self._feed = feed
         self._script_ends: dict[str, int] = {}
 
@@ -43,10 +46,10 @@ class Target(Workload):
             recommenders=[{"name": recommender}] if recommender else None,
         )
         manifest["metadata"]["annotations"] = annotations
-        self._stage.timeline.add("case", f"creates VPA {name_of(manifest)} in mode {mode}")
-        created = self._stage.create(manifest)
-        self._stage.mirror.sync()
-        return Advice(self._stage, created)
+        self._environment.timeline.add("case", f"creates VPA {name_of(manifest)} in mode {mode}")
+        created = self._environment.create(manifest)
+        self._environment.plane.mirror.sync()
+        return Advice(self._environment, created)
 
     # Its pods
 
@@ -64,19 +67,19 @@ class Target(Workload):
         earlier = {pod.name for pod in self.replicas}
         containers = [{"name": MAIN, "resources": {"requests": requests.quantities()}}]
         change = {"spec": {"replicas": len(earlier) + 1, "template": {"spec": {"containers": containers}}}}
-        self._stage.api.patch(self.object, change, strategic=True)
-        self._stage.await_rest()
+        self._environment.plane.api.patch(self.object, change, strategic=True)
+        self._environment.rest.wait()
         return next(pod for pod in self.replicas if pod.name not in earlier)
 
     def recreate(self) -> Pod:
         """Deletes its pods, and returns one of those that its controller makes in their place."""
-        stage, old = self._stage, self.pods
-        stage.timeline.add("case", f"deletes the pods of {self.name}")
+        environment, old = self._environment, self.pods
+        environment.timeline.add("case", f"deletes the pods of {self.name}")
         for pod in old:
-            stage.api.delete(pod, at_once=True)
-        stage.await_rest()
+            environment.plane.api.delete(pod, at_once=True)
+        environment.rest.wait()
         if not self.pods:
-            owners = stage.mirror.list("ReplicaSet", self.namespace)
+            owners = environment.plane.mirror.list("ReplicaSet", self.namespace)
             refusals = "".join(condition(owner, "ReplicaFailure").get("message", "") for owner in owners)
             raise SubjectError(f"the pods of {self.name} did not come back: {refusals}")
         return self.replicas[0]
@@ -87,8 +90,8 @@ class Target(Workload):
         """Has a container of each running pod, or of one, play a script. The first ends now; others follow on."""
         start = self._script_ends.get(container, int(time.time()) - usage.length)
         self._script_ends[container] = start + usage.length
-        self._stage.timeline.add("case", f"plays {len(usage.samples)} samples for {self.name}/{container}")
-        self._stage.timeline.add_usage(f"{self.name}/{container}", usage.starting_at(start))
+        self._environment.timeline.add("case", f"plays {len(usage.samples)} samples for {self.name}/{container}")
+        self._environment.timeline.add_usage(f"{self.name}/{container}", usage.starting_at(start))
         for each in [pod.object] if pod else self._running_pods():
             self._feed.add(each, container, usage.starting_at(start))
 
@@ -110,25 +113,24 @@ class Target(Workload):
         """The node runs short and evicts the pods, blaming containers for their usage: `main="2Gi"`."""
         for pod in self._running_pods():
             event, status = incidents.pressure_eviction(pod, resource, {key: str(use) for key, use in usage.items()})
-            self._stage.api.create(event)
-            self._stage.api.patch(pod, {"status": status}, "status")
-        self._stage.await_rest()
+            self._environment.plane.api.create(event)
+            self._environment.plane.api.patch(pod, {"status": status}, "status")
+        self._environment.rest.wait()
 
     def answer_resizes(self, outcome: str) -> None:
         """`done`, `deferred`, `infeasible`, `in-progress` or `error`, for its present pods, even in mid-resize."""
-        if outcome not in (resize.DONE, *resize.OBSTACLES):
-            raise ValueError(f"{outcome!r} is none of {', '.join((resize.DONE, *resize.OBSTACLES))}")
-        self._stage.timeline.add("case", f"has resizes of {self.name} end as {outcome}")
+        require_known([outcome], (resize.DONE, *resize.OBSTACLES), "an outcome of a resize")
+        self._environment.timeline.add("case", f"has resizes of {self.name} end as {outcome}")
         self._patch_pods({"metadata": {"annotations": {resize.RESIZE_ANNOTATION: outcome}}})
 
     def _kill(self, container: str, reason: str, after: str, seen_dead: bool) -> None:
-        self._stage.timeline.add("case", f"ends {self.name}/{container} as {reason}, {after} after its start")
+        self._environment.timeline.add("case", f"ends {self.name}/{container} as {reason}, {after} after its start")
         # Scripts may have run ahead of the clock, and a recommender drops a kill from before their last window.
         at = timestamp(min(time.time() - self._script_ends.get(container, 0), 0))
         for pod in self._running_pods():
             for status in incidents.death(pod, container, reason, at=at, lived=seconds(after), seen_dead=seen_dead):
-                self._stage.api.patch(pod, {"status": status}, "status")
-        self._stage.await_rest()
+                self._environment.plane.api.patch(pod, {"status": status}, "status")
+        self._environment.rest.wait()
 
     def _running_pods(self) -> list[Object]:
         running = [pod for pod in self.pods if pod["status"].get("phase") == "Running"]

@@ -8,7 +8,8 @@ import time
 import psutil
 import pytest
 
-from scalecheck.scenario import HOSTNAME_LABEL, anti_affinity_to, invariants
+from scalecheck.environment import invariants
+from scalecheck.scenario import HOSTNAME_LABEL, anti_affinity_to
 
 FLAGS = (
     "--scan-interval=50ms",
@@ -36,7 +37,7 @@ STEPS_BETWEEN_CHECKS = 15
 
 
 @pytest.mark.soak
-def test_churn_breaks_no_invariant_and_memory_stays_flat(cluster, scalecheck_stage):
+def test_churn_breaks_no_invariant_and_memory_stays_flat(cluster, scalecheck_environment):
     dice = random.Random(0)
     spot = [cluster.node_group(zone, zone=zone, max=8) for zone in "ab"]
     groups = [*spot, cluster.node_group("large", size=1, min=1, max=8, cpu=8)]
@@ -49,7 +50,7 @@ def test_churn_breaks_no_invariant_and_memory_stays_flat(cluster, scalecheck_sta
     ]
     cluster.disruption_budget(workloads[0], maxUnavailable=1)
     autoscaler = cluster.autoscaler(*FLAGS)
-    subject = psutil.Process(scalecheck_stage.subjects[0].process.pid)
+    subject = psutil.Process(scalecheck_environment.subjects[0].process.pid)
 
     def disturb():
         match dice.choice(["scale"] * 5 + ["fail", "fail", "recover", "lose", "outage"]):
@@ -76,7 +77,7 @@ def test_churn_breaks_no_invariant_and_memory_stays_flat(cluster, scalecheck_sta
         for group in groups:
             group.recover()
         autoscaler.wait_until(lambda: not any(each.pending for each in workloads), "every pod to get a node")
-        invariants.check(scalecheck_stage)
+        invariants.check(scalecheck_environment)
         memory.append(subject.memory_info().rss / 2**20)
 
     # By the second quarter, the five minutes' memory of events is full.

@@ -13,27 +13,28 @@ WITHOUT_CLUSTER = """
 import pytest
 
 @pytest.fixture
-def scalecheck_stage(): pass
+def scalecheck_environment(): pass
 
 @pytest.mark.parametrize("number", range(3))
-def test_passes(scalecheck_stage, number): pass
+def test_passes(scalecheck_environment, number): pass
 
-def test_fails(scalecheck_stage): assert 1 == 2
+def test_fails(scalecheck_environment): assert 1 == 2
 
-def test_skips(scalecheck_stage): pytest.skip("lacks a flag")
+def test_skips(scalecheck_environment): pytest.skip("lacks a flag")
 """
 
 LEAKY = """
 import json
 
-def test_fails(cluster, scalecheck_stage):
+def test_fails(cluster, scalecheck_environment):
     group = cluster.node_group("a", size=1, cpu=4)
     cluster.create({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "data": {"k": "aHVudGVyMg=="}})
     cluster.deployment("web", replicas=3, cpu=3, container={"env": [{"name": "DB_PASSWORD", "value": "hunter2"}]})
     cluster.autoscaler().settle()
-    token = scalecheck_stage.plane.token("cluster-autoscaler")
-    admin = scalecheck_stage.api.endpoint.write_kubeconfig(scalecheck_stage.private_folder() / "admin").read_text()
-    (scalecheck_stage.artefacts / "careless.log").write_text(f"{token}\\n{admin}")
+    environment = scalecheck_environment
+    token = environment.plane.token("cluster-autoscaler")
+    admin = environment.plane.api.endpoint.write_kubeconfig(environment.scope.private_folder() / "admin").read_text()
+    (environment.subjects.artefacts / "careless.log").write_text(f"{token}\\n{admin}")
     assert group.size == 2, token
 """
 

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from scalecheck.repro.reading.assembly import read
+from scalecheck.repro.readers.assembly import read
 
 
 @pytest.fixture(scope="session")

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from scalecheck.model.errors import InputError
-from scalecheck.repro import saving, scenario
-from scalecheck.repro.reading import text
+from scalecheck.repro import format, saving
+from scalecheck.repro.readers import text
 
 ZONE = "topology.kubernetes.io/zone"
 WEB = """
@@ -196,7 +196,7 @@ def test_a_node_keeps_what_sets_it_apart(paste):
 
     states = paste(listed(*nodes), node_groups=()).scenario.nodes
 
-    assert states == {"a-2": scenario.NodeState(labels={ZONE: "y"}, annotations=marked, taints=["own:NoSchedule"])}
+    assert states == {"a-2": format.NodeState(labels={ZONE: "y"}, annotations=marked, taints=["own:NoSchedule"])}
 
 
 def test_a_table_of_nodes_takes_its_sizes_from_the_machine_type(paste):
@@ -293,7 +293,7 @@ def test_bad_input_says_what_is_wrong(paste, pasted, message):
 
 def test_oversized_input_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
-        file.truncate(scenario.MAX_BYTES + 1)
+        file.truncate(format.MAX_BYTES + 1)
 
     with pytest.raises(InputError, match="larger than the limit"):
         list(text.blocks(str(tmp_path / "huge")))

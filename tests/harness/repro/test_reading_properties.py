@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 from scalecheck.model import documents
 from scalecheck.model.errors import InputError
 from scalecheck.repro import flags, saving
-from scalecheck.repro.reading import assembly, recognition, text
-from scalecheck.repro.reading.findings import Findings, Pool
-from scalecheck.repro.reading.machines import MachineTypes
+from scalecheck.repro.readers import assembly, recognition, text
+from scalecheck.repro.readers.findings import Findings, Pool
+from scalecheck.repro.readers.machines import MachineTypes
 
 EXAMPLES = Path(__file__).parents[3] / "docs" / "examples" / "repro"
 TEXTS = {path.name: path.read_text() for path in sorted(EXAMPLES.glob("*.yaml")) if path.name != "machine-types.yaml"}

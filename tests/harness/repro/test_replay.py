@@ -4,8 +4,8 @@ import pytest
 import yaml
 
 from scalecheck.model.errors import InputError
-from scalecheck.repro import saving, telling
-from scalecheck.repro.running.replay import build
+from scalecheck.repro import render, saving
+from scalecheck.repro.replay import build
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def test_the_story_in_the_manual(play, examples):
     assert (outcome.sizes, outcome.pending_pods) == ({"general": 2, "gpu": 0}, 3)
     assert all("max node group size reached" in each.autoscaler for each in outcome.pending)
     assert all("Insufficient cpu" in each.scheduler for each in outcome.pending)
-    told = [line for line in telling.outcome_as_text(outcome).splitlines() if not line.startswith("    ")]
+    told = [line for line in render.outcome_as_text(outcome).splitlines() if not line.startswith("    ")]
     assert set(told) <= set((examples.parents[1] / "repro.md").read_text().splitlines())
 
 
@@ -65,7 +65,7 @@ def test_a_template_that_promises_too_much_oscillates(play):
     assert (outcome.oscillates, outcome.settled) == (True, False)
 
 
-def test_dumped_pods_start_where_they_were_under_their_controllers(paste, scalecheck_stage, cluster, examples):
+def test_dumped_pods_start_where_they_were_under_their_controllers(paste, scalecheck_environment, cluster, examples):
     dump = yaml.safe_load((examples / "dump.yaml").read_text())
     cache = dump["items"][2]
     for kind in ("DaemonSet", "Rollout", "Node"):
@@ -82,7 +82,7 @@ def test_dumped_pods_start_where_they_were_under_their_controllers(paste, scalec
         {"kind": "PodDisruptionBudget", "metadata": {"name": "all"}, "spec": {"selector": {}, "maxUnavailable": 1}},
     ]
 
-    build(scalecheck_stage, paste(yaml.safe_dump(dump), node_groups=()).scenario)
+    build(scalecheck_environment, paste(yaml.safe_dump(dump), node_groups=()).scenario)
 
     homes = sorted(
         (
@@ -96,11 +96,11 @@ def test_dumped_pods_start_where_they_were_under_their_controllers(paste, scalec
     assert len(cluster.objects("PersistentVolume")) == 1
 
 
-def test_a_malformed_pod_is_refused_before_any_is_stored(paste, scalecheck_stage, examples):
+def test_a_malformed_pod_is_refused_before_any_is_stored(paste, scalecheck_environment, examples):
     port = "resources: {requests: {cpu: 500m}}, ports: [{containerPort: 80, hostPort: 99999999999}]"
     dump = (examples / "dump.yaml").read_text().replace("resources: {requests: {cpu: 500m}}", port, 1)
 
     with pytest.raises(InputError, match=r"Kubernetes refuses ReplicaSet shop/cache: .*hostPort"):
-        build(scalecheck_stage, paste(dump).scenario)
+        build(scalecheck_environment, paste(dump).scenario)
 
-    assert scalecheck_stage.api.request("GET", "/api/v1/pods")["items"] == []
+    assert scalecheck_environment.plane.api.request("GET", "/api/v1/pods")["items"] == []

@@ -12,14 +12,14 @@ import subprocess, pytest
 from scalecheck.model.errors import HarnessError
 
 @pytest.fixture
-def scalecheck_stage(request):
+def scalecheck_environment(request):
     return subprocess.check_output(request.config.getoption("--autoscaler"), shell=True, text=True)
 
 @pytest.mark.xfail(reason="must not hide the outcome")
-def test_is_mended(scalecheck_stage):
-    if "no cluster" in scalecheck_stage:
+def test_is_mended(scalecheck_environment):
+    if "no cluster" in scalecheck_environment:
         raise HarnessError("etcd died")
-    assert "mended" in scalecheck_stage
+    assert "mended" in scalecheck_environment
 """
 BUILD = "echo >> \"$BUILDS\" && ! grep -q broken tool && install tool '{out}'"
 

@@ -1,0 +1,39 @@
+"""One style of help and of usage error for all commands."""
+
+import argparse
+from collections.abc import Iterable
+from typing import NoReturn
+
+from ..model.errors import InputError
+from ..session import options
+
+COMMANDS = {
+    "run": "Run the suites against a build, and tell whether it behaves.",
+    "verify": "Judge a change: between two builds, on each branch, or by bisecting.",
+    "repro": "Replay a bug report, and tell what the autoscaler does.",
+    "up": "Start a live cluster with the fake cloud, until Ctrl-C.",
+    "report": "Compare two reports, or merge the shards of a run.",
+    "clean": "Remove what killed runs left behind.",
+}
+_SUMMARY = "Tells in seconds whether a build of the Cluster Autoscaler or the VPA behaves."
+
+
+class Parser(argparse.ArgumentParser):
+    """For one command, or for `scalecheck` itself. A mistake raises InputError."""
+
+    def __init__(self, command: str | None, usage: str, epilog: str | None = None) -> None:
+        super().__init__(
+            f"scalecheck {command}" if command else "scalecheck",
+            f"%(prog)s {usage}",
+            COMMANDS[command] if command else _SUMMARY,
+            epilog,
+            add_help=False,
+            allow_abbrev=False,
+        )
+        self.add_argument("-h", "--help", action="help", help="Show this help.")
+
+    def add_settings(self, names: Iterable[str] = options.SETTINGS) -> None:
+        options.declare(self.add_argument_group("the cluster and the subjects").add_argument, names)
+
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message.rstrip('.')}. See `{self.prog} --help`")

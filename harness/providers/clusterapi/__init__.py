@@ -1,0 +1,1 @@
+"""The `clusterapi` provider: groups are MachineDeployments, and the autoscaler changes their replicas."""

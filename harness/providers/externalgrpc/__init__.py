@@ -1,0 +1,1 @@
+"""The `externalgrpc` provider: the autoscaler calls the fake cloud over gRPC."""

@@ -1,0 +1,243 @@
+"""Builds a scenario's cluster. Nodes, ReplicaSets, DaemonSets and their pods go into etcd in bulk."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
+
+import msgspec
+
+from ..environment.case import CaseEnvironment
+from ..kube.api import ApiError
+from ..kube.objects import Object, name_of, namespace_of
+from ..kubelet.pods import IMAGE
+from ..model.errors import InputError
+from ..model.machine import node_condition
+from ..model.shape import FORMAT_VERSION, Networking, Shape, parse_taint
+from ..model.units import amount, quantity_text, seconds, timestamp
+from ..scenario import Cluster, bulk, manifests
+from . import selectors
+from .fields import REQUIRED
+from .format import NODE_NAME, PLACEABLE_KINDS, NodeState, Scenario, Workload, pod_mark
+
+WORKLOAD_LABEL = "scalecheck.invalid/workload"
+"""Its value is the workload's place in the scenario."""
+
+_BEFORE_PODS = ("PriorityClass", "LimitRange", "PersistentVolume", "PersistentVolumeClaim")
+_CALLS_AT_ONCE = 4
+_ANY_VOLUME = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
+
+
+class ScenarioLoader:
+    def __init__(self, environment: CaseEnvironment, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.cluster = Cluster(environment)
+        self.controllers: dict[str, Object] = {}
+        """By the title of their workloads."""
+        self._environment = environment
+        self._numbers = {each.title: number for number, each in enumerate(scenario.workloads)}
+        self._groups = {group.name for group in scenario.node_groups}
+
+    def build(self) -> "ScenarioLoader":
+        scenario = self.scenario
+        networking = scenario.networking or Networking()
+        self.cluster.load_shape(
+            Shape(
+                version=FORMAT_VERSION,
+                node_groups=scenario.node_groups,
+                networking=networking,
+                gpu_label=scenario.gpu_label,
+            )
+        )
+        self._environment.plane.etcd_writer.store(self._node(name, state) for name, state in scenario.nodes.items())
+        self._add_namespaces()
+        if priorities := scenario.expander_priorities:
+            self.cluster.expander_priorities(
+                "\n".join(f"{rank}: {msgspec.json.encode(patterns).decode()}" for rank, patterns in priorities.items())
+            )
+        self.create([self._storable(item) for kind in _BEFORE_PODS for item in scenario.of_kind(kind)])
+        self._add_workloads()
+        self.create(scenario.of_kind("PodDisruptionBudget"))
+        return self
+
+    def node_name(self, name: str) -> str:
+        """The cluster's name for one of the scenario's nodes."""
+        named = NODE_NAME.fullmatch(name)
+        return f"{name}.{self._environment.namespace}" if named and named["group"] in self._groups else name
+
+    def selector(self, workload: Workload) -> dict[str, str]:
+        return {WORKLOAD_LABEL: str(self._numbers[workload.title])}
+
+    def workload_of(self, pod: Object) -> Workload | None:
+        number = pod["metadata"].get("labels", {}).get(WORKLOAD_LABEL)
+        return self.scenario.workloads[int(number)] if number else None
+
+    def create(self, items: Sequence[Object]) -> list[Object]:
+        def create_one(item: Object) -> Object:
+            with _refusal_of(f"{item['kind']} {'/'.join(filter(None, [namespace_of(item), name_of(item)]))}"):
+                return self._environment.create(item)
+
+        with ThreadPoolExecutor(_CALLS_AT_ONCE) as threads:
+            created = list(threads.map(create_one, items))
+        if created:
+            self._environment.rest.wait()
+        return created
+
+    def _node(self, name: str, state: NodeState) -> Object:
+        node = self._environment.plane.mirror.get("Node", self.node_name(name))
+        assert node
+        metadata, spec, status = node["metadata"], node["spec"], node["status"]
+        sizes = {"capacity": state.capacity, "allocatable": state.allocatable}
+        return node | {
+            "metadata": metadata
+            | {
+                "labels": metadata["labels"] | state.labels,
+                "annotations": metadata.get("annotations", {}) | state.annotations,
+            },
+            "spec": spec
+            | {
+                "unschedulable": state.cordoned,
+                "taints": [
+                    *spec.get("taints", ()),
+                    *(parse_taint(each) for each in state.taints if parse_taint(each) not in spec.get("taints", ())),
+                ],
+            },
+            "status": status
+            | {
+                part: status[part] | {key: quantity_text(amount(size)) for key, size in own.items()}
+                for part, own in sizes.items()
+            }
+            | ({} if state.ready else {"conditions": [node_condition("Ready", holds=False)]}),
+        }
+
+    def _add_namespaces(self) -> None:
+        """They outlast the case: the plane takes whatever appears in an erased namespace for a leftover."""
+        plane, scenario = self._environment.plane, self.scenario
+        labels = {name_of(item): item["metadata"].get("labels", {}) for item in scenario.of_kind("Namespace")}
+        used = {*labels, *(each.namespace for each in scenario.workloads), *map(namespace_of, scenario.objects)} - {""}
+        plane.add_lasting_namespaces({name: labels.get(name, {}) for name in sorted(used)})
+        self._environment.rest.wait()
+
+    def _storable(self, item: Object) -> Object:
+        """No controller binds volumes here, so they come bound."""
+        spec = item.get("spec", {})
+        if item["kind"] == "PersistentVolume":
+            source = {
+                "csi": {"driver": "scalecheck.invalid", "volumeHandle": name_of(item)[:128]},
+                "capacity": {"storage": "1Gi"},
+            }
+            return item | {"spec": selectors.with_nodes_renamed(spec, self.node_name) | _ANY_VOLUME | source}
+        if item["kind"] == "PersistentVolumeClaim":
+            metadata = item["metadata"] | {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
+            return item | {
+                "metadata": metadata,
+                "spec": spec | _ANY_VOLUME | {"resources": {"requests": {"storage": "1Gi"}}},
+            }
+        return item
+
+    def _add_workloads(self) -> None:
+        workloads = self.scenario.workloads
+        templates = {each.title: self._template(each) for each in workloads}
+        admitted = self._admit(templates)
+        # On a real node the DaemonSets' pods come first.
+        daemons = [each for each in workloads if each.kind == "DaemonSet"]
+        others = [each for each in workloads if each.kind in PLACEABLE_KINDS and each.kind != "DaemonSet"]
+        self._plant([each for each in daemons if not each.nodes], templates, admitted)
+        self._plant([*(each for each in daemons if each.nodes), *others], templates, admitted)
+        rest = [each for each in workloads if each.kind not in PLACEABLE_KINDS]
+        created = self.create([_controller(each, templates[each.title]) for each in rest])
+        self.controllers |= {each.title: item for each, item in zip(rest, created, strict=True)}
+
+    def _template(self, workload: Workload) -> Object:
+        spec = selectors.with_nodes_renamed(workload.template["spec"], self.node_name)
+        for container in (*spec["containers"], *spec.get("initContainers", ())):
+            container["image"] = IMAGE
+        for volume in spec.get("volumes", ()):
+            if "hostPath" in volume:
+                volume["hostPath"] = {"path": "/nonexistent"}
+        spec["tolerations"] = [
+            {key: value for key, value in each.items() if value != ""} for each in spec.get("tolerations", ())
+        ]
+        metadata = workload.template.get("metadata", {})
+        labels = metadata.get("labels", {}) | self.selector(workload)
+        return {"metadata": metadata | {"labels": labels}, "spec": spec | {"automountServiceAccountToken": False}}
+
+    def _admit(self, templates: dict[str, Object]) -> dict[str, Object]:
+        """Each workload's pod as the API server would store it."""
+        limited = {namespace_of(item) for item in self.scenario.of_kind("LimitRange")}
+
+        def likeness(workload: Workload) -> object:
+            spec = msgspec.json.encode(templates[workload.title]["spec"])
+            return spec, workload.namespace in limited and workload.namespace, b"LabelKeys" in spec and workload.title
+
+        def admit(workload: Workload) -> Object:
+            with _refusal_of(workload.title):
+                return bulk.admit(self._environment, templates[workload.title], workload.namespace)
+
+        likenesses = {each.title: likeness(each) for each in self.scenario.workloads}
+        distinct = {likenesses[each.title]: each for each in self.scenario.workloads}
+        with ThreadPoolExecutor(_CALLS_AT_ONCE) as threads:
+            admitted = dict(zip(distinct, threads.map(admit, distinct.values()), strict=True))
+        return {title: admitted[key] for title, key in likenesses.items()}
+
+    def _plant(self, workloads: list[Workload], templates: dict[str, Object], admitted: dict[str, Object]) -> None:
+        if not workloads:
+            return
+        owned = [each for each in workloads if each.kind != "Pod"]
+        herded = [each for each in workloads if each.kind == "Pod" and each.controller]
+        self.controllers |= zip((each.title for each in herded), self.create([*map(_herd, herded)]), strict=True)
+        owners = [bulk.stamped(_controller(each, templates[each.title])) for each in owned]
+        self.controllers |= zip((each.title for each in owned), owners, strict=True)
+        pods = [pod for each in workloads for pod in self._pods(each, templates[each.title], admitted[each.title])]
+        bulk.store(self._environment, owners, pods)
+
+    def _pods(self, workload: Workload, template: Object, admitted: Object) -> Iterator[Object]:
+        metadata = template["metadata"] | {
+            "namespace": workload.namespace,
+            "creationTimestamp": timestamp(seconds(workload.age)),
+        }
+        is_daemon, is_single = workload.kind == "DaemonSet", workload.kind == "Pod" and workload.replicas == 1
+        unplaced = itertools.repeat(None, 0 if is_daemon else workload.replicas - len(workload.nodes))
+        stem, place = workload.name[:200].rstrip(".-"), self._numbers[workload.title]
+        nodes_by_pod = {
+            workload.name if is_single else f"{stem}-{pod_mark(place, number)}": node
+            for number, node in enumerate([*map(self.node_name, workload.nodes), *unplaced])
+        }
+        for pod in bulk.copies(admitted, metadata, self.controllers.get(workload.title), nodes_by_pod):
+            yield pod | {"spec": _tied_to_its_node(pod["spec"])} if is_daemon else pod
+
+
+@contextlib.contextmanager
+def _refusal_of(title: str) -> Iterator[None]:
+    try:
+        yield
+    except ApiError as error:
+        if error.status >= HTTPStatus.INTERNAL_SERVER_ERROR:
+            raise
+        cause = str(error).partition(f" {error.status}: ")[2].replace('Pod "dry-run" is invalid: ', "")
+        raise InputError(f"Kubernetes refuses {title}: {cause or error}") from None
+
+
+def _controller(workload: Workload, template: Object) -> Object:
+    manifest = manifests.workload(workload.kind, workload.name, workload.replicas, template, label=WORKLOAD_LABEL)
+    manifest["metadata"]["namespace"] = workload.namespace
+    if workload.kind == "DaemonSet":
+        manifest["spec"]["updateStrategy"] = {"type": "OnDelete"}  # Its first pods are of no revision that it knows.
+    return manifest
+
+
+def _herd(workload: Workload) -> Object:
+    """Our own custom resource, which has a scale for disruption budgets to go by."""
+    metadata = {"name": workload.name, "namespace": workload.namespace}
+    return {
+        "apiVersion": "scalecheck.invalid/v1",
+        "kind": "Herd",
+        "metadata": metadata,
+        "spec": {"replicas": workload.replicas},
+    }
+
+
+def _tied_to_its_node(spec: Object) -> Object:
+    term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [spec["nodeName"]]}]}
+    return spec | {"affinity": spec.get("affinity", {}) | {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [term]}}}}

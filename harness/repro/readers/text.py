@@ -1,0 +1,131 @@
+"""From files to blocks of text: a Markdown file's fenced blocks, or any other file as a whole."""
+
+import json
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from ...model import documents
+from ...model.errors import InputError
+from ...model.folders import CLUSTERS
+from ..format import MAX_BYTES, MAX_VALUES
+
+STANDARD_INPUT = "-"
+MAX_TEXT_BYTES = 16 * 2**20
+"""For Markdown, logs and command lines, which are read far more slowly than a dump."""
+
+_FENCE = re.compile(r"^(?: {0,3}|(?:> ?){1,9})(?:```|~~~)", re.MULTILINE)
+_PROMPT = re.compile(r"^ *(?:[$%❯➜] +(?:kubectl|k|kops|eksctl|helm get|cat|curl) |kubectl get ).*", re.MULTILINE)  # noqa: RUF001
+_ELISION = re.compile(r"^ *(?:\.\.\.+|…|[\[(<]\.\.\.[\])>]) *$", re.MULTILINE)
+_CONTENT = re.compile(r"^( *)(?!#|---|%)\S", re.MULTILINE)
+_SPACE = re.compile(r"\s*")
+
+
+@dataclass(frozen=True)
+class Block:
+    text: str
+    file: str
+    first_line: int = 1
+    is_fenced: bool = False
+
+    @property
+    def origin(self) -> str:
+        return f"{self.file}, line {self.first_line}" if self.is_fenced else self.file
+
+
+def blocks(name: str) -> Iterator[Block]:
+    """`name` is a path, the name of a shipped shape, or `-`."""
+    file = "standard input" if name == STANDARD_INPUT else name
+    yield from split(_decode(_read(name, file), file), file)
+
+
+def split(text: str, file: str) -> Iterator[Block]:
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    if not (file.lower().endswith(".md") or (("```" in text or "~~~" in text) and _FENCE.search(text))):
+        yield Block(text, file)
+        return
+    require_small(text, file)
+    # Without HTML, so that a fence is found even if it follows <details> with no blank line.
+    for token in MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text):
+        if token.type in ("fence", "code_block") and token.map and token.content.strip():
+            yield Block(token.content, file, token.map[0] + 1 + (token.type == "fence"), is_fenced=True)
+
+
+def require_small(text: str, origin: str) -> None:
+    if len(text) > MAX_TEXT_BYTES:
+        raise InputError(f"{origin}: larger than the limit of {MAX_TEXT_BYTES // 2**20} MiB for Markdown and logs")
+
+
+def parse(block: Block) -> list[Any]:
+    """The block's YAML or JSON documents, with numbers as text."""
+    text = block.text
+    if len(text) <= MAX_TEXT_BYTES:  # Nobody has edited more than that by hand.
+        text = _dedent(
+            _ELISION.sub(lambda line: "---" if line[0] == "..." and _ends(line) else "", _PROMPT.sub("", text))
+        )
+    if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return list(_json_documents(text, block))
+    return documents.parse(text, block.file, first_line=block.first_line, max_values=MAX_VALUES)
+
+
+def _ends(dots: re.Match[str]) -> bool:
+    """Whether these dots end a YAML document, rather than stand for lines that the reporter left out."""
+    return dots.string.startswith("\napiVersion", dots.end())
+
+
+def _dedent(text: str) -> str:
+    """Comments and `---` are often not indented with the rest."""
+    first = _CONTENT.search(text)
+    if not (first and first[1]):
+        return text
+    return (
+        re.sub(rf"(?m)^ {{1,{min(map(len, _CONTENT.findall(text)))}}}", "", text)
+        if all(_CONTENT.findall(text))
+        else text
+    )
+
+
+def _json_documents(text: str, block: Block) -> Iterator[Any]:
+    decoder, position = json.JSONDecoder(parse_int=str, parse_float=str), 0
+    while (space := _SPACE.match(text, position)) and space.end() < len(text):
+        try:
+            document, position = decoder.raw_decode(text, space.end())
+        except json.JSONDecodeError as error:
+            raise InputError(f"{block.file}, line {error.lineno + block.first_line - 1}: {error.msg}") from None
+        except RecursionError:
+            raise InputError(f"{block.origin}: nested too deeply") from None
+        yield document
+
+
+def _read(name: str, file: str) -> bytes:
+    shipped = {path.stem: path for path in CLUSTERS.glob("*.yaml")}
+    too_large = InputError(f"{file}: larger than the limit of {MAX_BYTES // 2**20} MiB")
+    try:
+        if name == STANDARD_INPUT:
+            data = sys.stdin.buffer.read(MAX_BYTES + 1)
+        else:
+            path = shipped[name] if name in shipped and not Path(name).is_file() else Path(name)
+            if path.stat().st_size > MAX_BYTES:
+                raise too_large
+            with path.open("rb") as stream:
+                data = stream.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError(f"{file}: no such file, and not a shipped shape ({', '.join(sorted(shipped))})") from None
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise too_large
+    return data
+
+
+def _decode(data: bytes, file: str) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{file}, line {line}: not UTF-8 or UTF-16 text") from None

@@ -1,1 +1,0 @@
-"""Builds a scenario's cluster, and runs the subjects on it."""

@@ -1,0 +1,48 @@
+"""Starts a control plane and one environment on it, for the commands that run without pytest."""
+
+import contextlib
+import functools
+from collections.abc import Iterator
+
+from .. import backends
+from ..backends.plane import ControlPlane
+from ..environment.case import CaseEnvironment
+from ..environment.metrics_api import start_metrics_api
+from ..metrics.server import MetricsServer
+from ..model.component import COMPONENTS
+from ..model.settings import Settings
+from ..process.supervisor import scratch_folder
+from ..providers.registry import provider_named
+from ..scenario import Cluster
+from ..scenario.vertical import Vpa
+from ..subjects.program import Programs
+
+
+def find_subjects(settings: Settings) -> Programs:
+    """Finds usage errors before a cluster is started for nothing."""
+    settings.check()
+    programs = Programs(settings)
+    for component in COMPONENTS:
+        if programs.is_named(component):
+            _ = programs[component]
+    return programs
+
+
+def start_control_plane(settings: Settings) -> contextlib.AbstractContextManager[ControlPlane]:
+    return backends.start(settings, provider_named(settings.provider).manifests)
+
+
+@contextlib.contextmanager
+def open_environment(settings: Settings, programs: Programs) -> Iterator[tuple[CaseEnvironment, Vpa]]:
+    backends.prepare(settings)
+    with (
+        scratch_folder() as logs,
+        start_control_plane(settings) as plane,
+        contextlib.closing(CaseEnvironment(plane, programs, settings, logs)) as environment,
+    ):
+
+        @functools.cache
+        def metrics_server() -> MetricsServer:
+            return environment.scope.enter_context(contextlib.closing(start_metrics_api(environment)))
+
+        yield environment, Vpa(environment, Cluster(environment), metrics_server)
