@@ -30,7 +30,7 @@ _serial = count()
 
 class Template(NamedTuple):
     node: Node
-    pods: Sequence[Pod]
+    pods: Sequence[Pod] = ()
 
     def host(self, extra_pods: Iterable[Pod] = ()) -> Host:
         """A new node, under a name that no real one can have."""
@@ -64,13 +64,16 @@ class Templates:
         cluster: ClusterHealth,
         pods_on: Mapping[str, Sequence[Pod]],
         daemon_sets: Sequence[DaemonSet],
-        ask_cloud: Callable[[Group], Node | None],
+        ask_cloud: TemplateOf,
     ) -> Template | None:
         if example := self._examples.get(group.id):
             return self._fresh(group, example, daemon_sets, self._options.force_ds)
-        if node := ask_cloud(group):
+        if promised := ask_cloud(group):
+            node = promised.node
             old_labels = {old: node.labels[new] for old, new in DEPRECATED_LABELS.items() if new in node.labels}
-            return self._fresh(group, Template(replace(node, labels=old_labels | node.labels), ()), daemon_sets, True)
+            return self._fresh(
+                group, promised._replace(node=replace(node, labels=old_labels | node.labels)), daemon_sets, True
+            )
         if nodes := cluster.groups[group.id].nodes:
             best = max(nodes, key=lambda node: node.name in cluster.ready_nodes)
             return self._fresh(group, _example(best, pods_on), daemon_sets, self._options.force_ds)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from ..decide.expanders import Prices
+from ..decide.templates import Template
 from ..model.groups import Group, GroupOptions, Instance
 from ..model.nodes import Node
 
@@ -24,8 +25,8 @@ class Provider(Prices, Protocol):
     def gpu_label(self) -> str:
         """The label that marks a node as one that has, or will have, GPUs."""
 
-    def template(self, group: Group) -> Node | None:
-        """What a new node would look like; None if the cloud cannot tell."""
+    def template(self, group: Group) -> Template | None:
+        """What a new node would look like, with its static pods; None if the cloud cannot tell."""
 
     def increase(self, group: Group, count: int) -> None: ...
 

@@ -16,11 +16,12 @@ from ...runtime.client import ApiError, Client
 from ...runtime.informer import Informer
 from ...runtime.kubeconfig import ConfigError
 from ...runtime.objects import Object, timestamp
+from ..decide.templates import Template
 from ..model.groups import Group, GroupOptions, Instance
 from ..model.nodes import Node
 from ..options import Options
 from . import CloudError
-from .clusterapi_objects import Discovery, Machine, Reference, Scalable
+from .clusterapi_objects import KUBE_PROXY, Discovery, Machine, Reference, Scalable
 
 _SYNC_SECONDS = 5
 _WRITE_ATTEMPTS = 5
@@ -93,13 +94,14 @@ class ClusterApi:
     def gpu_label(self) -> str:
         return "cluster-api/accelerator"
 
-    def template(self, group: Group) -> Node | None:
+    def template(self, group: Group) -> Template | None:
         scalable = self._scalables[group.id]
         reference = scalable.spec.template.spec.infrastructure_ref
         try:
-            return scalable.template(self._capacity(reference, scalable.metadata.namespace) if reference else {})
+            node = scalable.template(self._capacity(reference, scalable.metadata.namespace) if reference else {})
         except ValueError as error:
             raise CloudError(f"the capacity of {group.id} is invalid: {error}") from None
+        return Template(node, [KUBE_PROXY]) if node else None
 
     def increase(self, group: Group, count: int) -> None:
         with self._writing, _as_cloud_error():

@@ -9,13 +9,20 @@ import msgspec
 from ...runtime import log
 from ...runtime.flags import parse_duration
 from ...runtime.objects import Object, Struct
+from ..model import wire
 from ..model.groups import Failure, GroupOptions, Instance
 from ..model.nodes import Node, amounts
+from ..model.pods import Pod
+from ..model.shapes import shape_of
 from ..model.wire import Taint
 
 _CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
 _RESOURCES = {"cpu": "cpu", "memory": "memory", "maxPods": "pods", "ephemeral-disk": "ephemeral-storage"}
 _DEFAULT_LABELS = {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
+
+_PROXY_SPEC = wire.PodSpec(containers=(wire.Container(resources=wire.Resources(requests={"cpu": "100m"})),))
+KUBE_PROXY = Pod(name="kube-proxy", shape=shape_of(wire.Pod(spec=_PROXY_SPEC)), mirror=True)
+"""The static pod that upstream's provider expects on the first node of an empty group."""
 
 
 def _share(text: str) -> float:

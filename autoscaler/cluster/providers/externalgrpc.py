@@ -13,6 +13,7 @@ from ...runtime import log
 from ...runtime.client import is_loopback
 from ...runtime.flags import parse_address, parse_duration
 from ...runtime.kubeconfig import ConfigError, read_config
+from ..decide.templates import Template
 from ..model import wire
 from ..model.groups import Failure, Group, GroupOptions, Instance
 from ..model.nodes import Node, amounts
@@ -80,7 +81,7 @@ class ExternalGrpc:
                 log.warning(f"Going on without a GPU label: {error}")
         return self._gpu_label or ""
 
-    def template(self, group: Group) -> Node | None:
+    def template(self, group: Group) -> Template | None:
         try:
             answer = self._call("NodeGroupTemplateNodeInfo", pb.Text(text=group.id), pb.Template)
         except _UnimplementedError:
@@ -93,7 +94,7 @@ class ExternalGrpc:
             allocatable = amounts({name: quantity.text for name, quantity in node.status.allocatable.items()})
         except ValueError as error:
             raise CloudError(f"the template of {group.id} is invalid: {error}") from None
-        return Node(
+        described = Node(
             name=node.metadata.name,
             provider_id=node.spec.provider_id,
             labels=dict(node.metadata.labels),
@@ -102,6 +103,7 @@ class ExternalGrpc:
             capacity=capacity,
             allocatable=allocatable or capacity,
         )
+        return Template(described)
 
     def increase(self, group: Group, count: int) -> None:
         self._call("NodeGroupIncreaseSize", pb.Resize(group=group.id, delta=count), pb.Empty)

@@ -189,10 +189,20 @@ def test_annotations_outrank_the_infrastructure_template(management):
     management.others["/apis/infra/v1/namespaces/ns/boxtemplates/big"] = {
         "status": {"capacity": {"cpu": 2, "memory": "1Ki"}}
     }
-    node = provider.template(group)
+    node = provider.template(group).node
 
     assert node.allocatable == {"cpu": 8000, "memory": 1024, "pods": 110, "amd.com/gpu": 2}
     assert (node.labels["a"], node.labels["c"], node.taints) == ("b", "", (Taint("t", "v", "NoSchedule"),))
+
+
+def test_a_node_of_an_empty_group_is_expected_to_run_kube_proxy(management):
+    given = {"cpu": "4", "memory": "1Gi", "maxPods": "10"}
+    management.lists["machinedeployments"][0]["metadata"]["annotations"] |= {CAPACITY + k: v for k, v in given.items()}
+    provider, (group,) = connect(management)
+
+    host = provider.template(group).host()
+
+    assert (host.free("cpu"), host.free("memory"), host.free("pods")) == (3900, 1 << 30, 9)
 
 
 def test_an_invalid_option_leaves_the_others_in_force(management):

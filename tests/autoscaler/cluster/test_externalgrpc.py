@@ -62,7 +62,7 @@ def test_the_generated_code_matches_the_proto(tmp_path):
 def test_a_template_is_read_from_either_wire_format(connect, field):
     node = pb.Node(status={"capacity": {"cpu": {"text": "3920m"}}})
     provider = connect({"NodeGroupTemplateNodeInfo": pb.Template(**{field: node})})
-    assert provider.template(GROUP).allocatable == {"cpu": 3920}
+    assert provider.template(GROUP).node.allocatable == {"cpu": 3920}
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from scalecheck_autoscaler.cluster.decide.health import HealthTracker
 from scalecheck_autoscaler.cluster.decide.limits import Limits
 from scalecheck_autoscaler.cluster.decide.scale_down import InFlight, ScaleDownPlanner
 from scalecheck_autoscaler.cluster.decide.scale_up import ScaleUpPlanner
-from scalecheck_autoscaler.cluster.decide.templates import Templates
+from scalecheck_autoscaler.cluster.decide.templates import Template, Templates
 from scalecheck_autoscaler.cluster.model import wire
 from scalecheck_autoscaler.cluster.model.groups import Group, GroupOptions, Instance
 from scalecheck_autoscaler.cluster.model.nodes import HOSTNAME, Node
@@ -122,7 +122,7 @@ class World:
         workload, templates = demand.sort_pods(self.pods, self.options), Templates(self.options)
         self.cluster = self.tracker.assess(self.groups, self.nodes, GPU_LABEL, self.now)
         self.template_of = lambda group: templates.build(
-            group, self.cluster, workload.on_node, self.snapshot.daemon_sets, lambda _: self.machines[group]()
+            group, self.cluster, workload.on_node, self.snapshot.daemon_sets, lambda _: Template(self.machines[group]())
         )
         self.simulation, self.homeless = demand.project(
             self.snapshot, workload, self.cluster, self.template_of, self.in_flight.removals, self.orders
