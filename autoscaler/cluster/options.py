@@ -65,7 +65,7 @@ class Options(flags.ElectionFlags):
     max_inactivity = duration("10m", "Time without a loop after which /health-check fails")
     max_failing_time = duration("15m", "Time without a successful loop after which /health-check fails")
     write_status_configmap = boolean(True, "Keep a status ConfigMap")
-    status_heartbeat = duration("1s", "How often a status that has not changed is written again")
+    status_heartbeat = duration("0s", "Least time before a status that has not changed is written again")
     status_config_map_name = string("cluster-autoscaler-status", "Name of the status ConfigMap")
     record_duplicated_events = boolean(False, "Record an event even if a like one is under five minutes old")
     emit_per_nodegroup_metrics = boolean(False, "Export metrics for each node group")

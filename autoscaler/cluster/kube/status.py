@@ -18,7 +18,6 @@ from .events import Events
 
 Section = dict[str, Any]
 
-"""An unchanged status is written no more often than this, however short the scan interval."""
 _LONGEST_MESSAGE = 500
 
 
