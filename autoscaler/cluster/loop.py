@@ -1,15 +1,15 @@
 """One pass of the autoscaler: observe, decide, act, report."""
 
 import random
-import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple
 
-from ..runtime import log
+from ..runtime import clock, log
 from ..runtime.client import ApiError, Client
 from ..runtime.events import EventRecorder
+from ..runtime.moment import Moment
 from .decide import demand, expanders
 from .decide.health import ClusterHealth, HealthTracker
 from .decide.limits import NODES, Limits
@@ -38,7 +38,7 @@ _LIMIT_REASONS = {"cpu": "CpuResourceLimit", "memory": "MemoryResourceLimit"}
 class _View(NamedTuple):
     """Everything that one loop decides on."""
 
-    now: float
+    now: Moment
     snapshot: Snapshot
     workload: demand.Workload
     cluster: ClusterHealth
@@ -55,10 +55,9 @@ class Autoscaler:
         provider: Provider,
         recorder: EventRecorder,
         metrics: Metrics,
-        clock: Callable[[], float] = time.time,
     ) -> None:
         self._options, self._watch, self._provider = options, watch, provider
-        self._metrics, self._clock = metrics, clock
+        self._metrics = metrics
         self._events = events = Events(recorder, options)
         self.status = status.StatusConfigMap(client, events, options)
         self._tracker = HealthTracker(options)
@@ -119,7 +118,7 @@ class Autoscaler:
         # Removals are read before targets. One that ends in between is then counted twice, never missed.
         in_flight = self._remover.in_flight()
         groups, gpu_label = self._provider.groups(self._defaults), self._provider.gpu_label()
-        snapshot, now = self._watch.snapshot(), self._clock()
+        snapshot, now = self._watch.snapshot(), clock.now()
         workload = demand.sort_pods(snapshot.pods, self._options)
         cluster = self._tracker.assess(groups, snapshot.nodes, gpu_label, now)
         self._templates.learn(cluster, workload.on_node, now)
@@ -147,8 +146,8 @@ class Autoscaler:
             simulation, homeless = demand.project(
                 view.snapshot, view.workload, view.cluster, view.template_of, view.in_flight.removals, self._orders
             )
-        homeless = [pod for pod in homeless if demand.old_enough(pod, options, view.now)]
-        waiting = demand.still_arriving(homeless, options, view.now)
+        homeless = [pod for pod in homeless if demand.old_enough(pod, options, view.now.wall)]
+        waiting = demand.still_arriving(homeless, options, view.now.wall)
 
         scaled = False
         if waiting:
@@ -199,9 +198,9 @@ class Autoscaler:
         return [known[name] for name in self._options.expander]
 
     def _grow(self, view: _View, increases: Mapping[Group, int]) -> list[Group]:
-        grown = self._grower.grow(increases, view.cluster, view.template_of, view.now)
+        grown = self._grower.grow(increases, view.cluster, view.template_of, view.now.timer)
         for group in grown:
-            self._planner.cooldowns.start(group, view.now + self._options.scale_down_delay_after_add)
+            self._planner.cooldowns.start(group, view.now.timer + self._options.scale_down_delay_after_add)
         return grown
 
     def _scale_down(self, view: _View, simulation: Simulation, *, paused: bool) -> bool:
@@ -217,7 +216,7 @@ class Autoscaler:
         for name, blocker in planner.blockers.items():
             log.info(f"Node {name} cannot be removed: {blocker}", v=2)
 
-        paused = paused or planner.cooldowns.holds(None, view.now)
+        paused = paused or planner.cooldowns.holds(None, view.now.timer)
         removed = False
         if planner.unneeded and not paused:
             with metrics.timed("scaleDown"):
@@ -235,5 +234,5 @@ class Autoscaler:
             self._metrics.skipped.add(1, "down", _LIMIT_REASONS.get(limit, "GpuResourceLimit"))
         started = self._remover.start(units, view.cluster.gpu_label) if units else []
         for unit in started:
-            self._planner.cooldowns.start(unit[0].group, view.now + self._options.scale_down_delay_after_delete)
+            self._planner.cooldowns.start(unit[0].group, view.now.timer + self._options.scale_down_delay_after_delete)
         return bool(started)

@@ -1,9 +1,9 @@
 """The metrics, under upstream's names."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from ..runtime import clock
 from ..runtime.metrics import Registry
 from .decide.health import ClusterHealth, State
 from .model.nodes import Node
@@ -64,7 +64,7 @@ class Metrics:
 
     @contextmanager
     def timed(self, function: str) -> Iterator[None]:
-        self._last_activity.set(time.time(), function)
+        self._last_activity.set(clock.wall(), function)
         with self.durations.time(function):
             yield
 

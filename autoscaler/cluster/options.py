@@ -91,6 +91,7 @@ class Options(flags.ElectionFlags):
     cores_total = custom(_range, "0:320000", "Least and most cores in the cluster, as min:max")
     memory_total = custom(_range, "0:6400000", "Least and most GiB of memory in the cluster, as min:max")
     gpu_total = repeated(_gpu_range, "Least and most GPUs of one type in the cluster, as type:min:max")
+    node_info_cache_expire_time = duration("87600h", "How long a node that has gone serves as its group's template")
     max_nodes_per_scaleup = integer(1000, "Most nodes added at once; 0 for no limit", minimum=0)
 
     # Failures
@@ -153,7 +154,7 @@ class Options(flags.ElectionFlags):
         enable-dynamic-resource-allocation enable-proactive-scaleup enable-provisioning-requests estimator
         fastpath-binpacking-enabled feature-gates force-delete-failed-nodes grpc-expander-cert grpc-expander-url
         kubernetes max-binpacking-time max-nodegroup-binpacking-duration max-startup-time node-deletion-candidate-ttl
-        node-info-cache-expire-time nodes parallel-drain profiling regional salvo-scale-up
+        nodes parallel-drain profiling regional salvo-scale-up
         scale-down-candidates-pool-min-count scale-down-candidates-pool-ratio scale-down-non-empty-candidates-count
         scale-down-simulation-timeout scale-from-unschedulable user-agent
         """.split()  # noqa: SIM905

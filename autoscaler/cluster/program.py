@@ -2,10 +2,9 @@
 
 import gc
 import threading
-import time
 from typing import TYPE_CHECKING
 
-from ..runtime import log, monitoring
+from ..runtime import clock, log, monitoring
 from ..runtime.client import ApiError, Client
 from ..runtime.events import EventRecorder
 from .kube.watch import ClusterWatch
@@ -50,14 +49,14 @@ def run(options: Options, stop: threading.Event) -> None:
 
     threading.Thread(target=wake_on_stop, daemon=True).start()
     gc.freeze()
-    autoscaler.status.write(status.initializing("Starting"), time.time())
+    autoscaler.status.write(status.initializing("Starting"), clock.now())
     while True:
         wake.clear()
         if stop.is_set():
             break
         scaled = _loop_once(autoscaler, health, metrics)
         if not (scaled and options.frequent_loops_enabled):
-            wake.wait(options.scan_interval)
+            clock.sleep_until(clock.timer() + options.scan_interval, wake)
 
     autoscaler.status.delete()
     if election:

@@ -1,12 +1,11 @@
 """Carrying out a scale-down: taint within the loop, then drain and delete in the background."""
 
 import threading
-import time
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
-from ..runtime import log
+from ..runtime import clock, log
 from ..runtime.client import ApiError
 from .decide.demand import sort_pods
 from .decide.eviction import EvictionRules
@@ -46,7 +45,7 @@ class Batcher:
             batch, outcome = self._open.setdefault(group.id, ([], Future()))
             batch += nodes
         if first:
-            time.sleep(self._interval)
+            clock.sleep_until(clock.timer() + self._interval)
             with self._lock:
                 del self._open[group.id]
             try:
@@ -78,7 +77,7 @@ class Remover:
         """Noted when a removal starts, not at eviction, which a snapshot could see before the note."""
 
     def in_flight(self) -> InFlight:
-        while self._displaced and self._displaced[0][0] < time.monotonic() - _REMEMBERED_SECONDS:
+        while self._displaced and self._displaced[0][0] < clock.timer() - _REMEMBERED_SECONDS:
             self._displaced.popleft()
         return InFlight(self._removals.copy(), [pod for _, pod in self._displaced])
 
@@ -90,7 +89,7 @@ class Remover:
             for removal in unit:
                 name, moving = removal.node.name, ", ".join(pod.key for pod in removal.drain.moving)
                 self._removals[name] = removal
-                self._displaced += ((time.monotonic(), pod) for pod in removal.drain.moving if not pod.deleted)
+                self._displaced += ((clock.timer(), pod) for pod in removal.drain.moving if not pod.deleted)
                 if moving:
                     self._events.on_status(
                         "ScaleDown", f"Scale-down: removing node {name}, pods to reschedule: {moving}"
@@ -98,7 +97,8 @@ class Remover:
                 else:
                     self._events.on_status("ScaleDownEmpty", f'Scale-down: removing empty node "{name}"')
         if tainted:
-            threading.Thread(target=self._dispatch, args=(tainted, gpu_label), daemon=True).start()
+            due = clock.timer() + self._options.node_delete_delay_after_taint
+            threading.Thread(target=self._dispatch, args=(tainted, gpu_label, due), daemon=True).start()
         return tainted
 
     def _taint(self, unit: Unit) -> bool:
@@ -111,12 +111,12 @@ class Remover:
             return False
         return True
 
-    def _dispatch(self, units: Sequence[Unit], gpu_label: str) -> None:
+    def _dispatch(self, units: Sequence[Unit], gpu_label: str, due: float) -> None:
         # The scheduler may have bound pods before it saw the taint, so the nodes are judged again afterwards.
-        time.sleep(self._options.node_delete_delay_after_taint)
+        clock.sleep_until(due)
         snapshot = self._watch.snapshot()
         on_node = sort_pods(snapshot.pods, self._options).on_node
-        rules = EvictionRules(snapshot, self._options, time.time())
+        rules = EvictionRules(snapshot, self._options, clock.wall())
         for unit in units:
             pods = [[pod for pod in on_node.get(removal.node.name, ()) if pod.node] for removal in unit]
             objections = [_objection(removal, rules, found) for removal, found in zip(unit, pods, strict=True)]
@@ -149,7 +149,7 @@ class Remover:
             del self._removals[node.name]
 
     def _abort(self, unit: Unit, message: str) -> None:
-        self.failures.append((unit[0].group, time.time()))
+        self.failures.append((unit[0].group, clock.timer()))
         for removal in unit:
             log.error(f"Scale-down of {removal.node.name}: {message}")
             self._events.on_node(removal.node, "ScaleDownFailed", message, warning=True)

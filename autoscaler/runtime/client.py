@@ -4,12 +4,12 @@ import http.client
 import os
 import select
 import threading
-import time
 from collections.abc import Iterator, Mapping
 from urllib.parse import urlencode, urlsplit
 
 import msgspec
 
+from . import clock
 from .kubeconfig import Credentials, load_credentials
 
 MERGE_PATCH = "application/merge-patch+json"
@@ -34,11 +34,11 @@ class Status(msgspec.Struct):
 
 
 class RateLimiter:
-    """A token bucket. A rate that is not positive means no limit."""
+    """A token bucket, on whichever clock its caller reads. A rate that is not positive means no limit."""
 
     def __init__(self, qps: float, burst: int) -> None:
         self.qps, self.burst = qps, burst
-        self._tokens, self._counted_at = float(burst), time.monotonic()
+        self._tokens, self._counted_at = float(burst), 0.0
         self._lock = threading.Lock()
 
     def reserve(self, now: float, patience: float = float("inf")) -> float:
@@ -88,8 +88,8 @@ class Client:
         return self.request("DELETE", path)
 
     def request(self, method: str, path: str, body: object = None, kind: str = "application/json") -> bytes:
-        if delay := self._limiter.reserve(time.monotonic()):
-            time.sleep(delay)
+        if delay := self._limiter.reserve(clock.transport()):
+            clock.pause(delay)
         connection = self._reused() or self._opened(_REQUEST_TIMEOUT)
         try:
             response = self._send(connection, method, path, None if body is None else msgspec.json.encode(body), kind)

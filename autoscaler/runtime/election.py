@@ -4,12 +4,11 @@ import math
 import os
 import socket
 import threading
-import time
 from typing import Any
 
 import msgspec
 
-from . import log
+from . import clock, log
 from .client import ApiError, Client
 from .flags import ElectionFlags
 from .objects import timestamp
@@ -85,12 +84,12 @@ class LeaderElection:
     def _held_by_another(self, spec: dict[str, Any]) -> bool:
         # Expiry is timed from when we saw the last change, so the holder's clock does not matter.
         if spec != self._seen:
-            self._seen, self._seen_at = spec, time.monotonic()
-        expired = time.monotonic() - self._seen_at >= spec.get("leaseDurationSeconds", 0)
+            self._seen, self._seen_at = spec, clock.transport()
+        expired = clock.transport() - self._seen_at >= spec.get("leaseDurationSeconds", 0)
         return spec.get("holderIdentity", "") not in ("", self.identity) and not expired
 
     def _ours(self, spec: dict[str, Any]) -> dict[str, Any]:
-        now = timestamp(time.time(), micro=True)
+        now = timestamp(clock.wall(), micro=True)
         if spec.get("holderIdentity") != self.identity:
             transitions = spec.get("leaseTransitions", 0) + 1 if spec else 0
             spec = {"holderIdentity": self.identity, "acquireTime": now, "leaseTransitions": transitions}

@@ -2,10 +2,9 @@
 
 import queue
 import threading
-import time
 from typing import NamedTuple
 
-from . import log
+from . import clock, log
 from .client import ApiError, Client
 from .objects import timestamp
 
@@ -33,7 +32,7 @@ class EventRecorder:
         # Pods come by the thousand; they must not crowd out the few events about anything else.
         if self._backlog.qsize() >= (_BACKLOG if about.kind == "Pod" else 5 * _BACKLOG):
             return False
-        self._backlog.put((about, reason, message, "Warning" if warning else "Normal", time.time_ns()))
+        self._backlog.put((about, reason, message, "Warning" if warning else "Normal", clock.wall_nanoseconds()))
         return True
 
     def flush(self, timeout: float) -> None:

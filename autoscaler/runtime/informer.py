@@ -1,13 +1,12 @@
 """A local copy of one resource, kept current by list and watch through outages and expired versions."""
 
 import threading
-import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Generic, TypeVar, overload
 
 import msgspec
 
-from . import log
+from . import clock, log
 from .client import ApiError, Client, Status
 from .objects import Metadata, Object
 
@@ -125,7 +124,7 @@ class Informer(Generic[T]):
                     self._replace(*self._list())
                     listed, delay = True, _FIRST_RETRY
                 self._watch()
-                time.sleep(_FIRST_RETRY)
+                clock.pause(_FIRST_RETRY)
                 continue
             except ApiError as error:
                 if self._optional and error.status in (403, 404):
@@ -139,7 +138,7 @@ class Informer(Generic[T]):
                 self.connected = False
                 log.exception(f"Failed to follow {self.path}")
             listed = False
-            time.sleep(delay)
+            clock.pause(delay)
             delay = min(delay * 2, _LONGEST_RETRY)
 
     def _pages(self) -> Iterator[_Page]:

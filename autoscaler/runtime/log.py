@@ -2,8 +2,10 @@
 
 import os
 import sys
-import time
+from datetime import UTC, datetime
 from typing import NoReturn
+
+from . import clock
 
 _verbosity = 0
 
@@ -42,8 +44,7 @@ def fatal(text: str) -> NoReturn:
 
 def _write(severity: str, text: str) -> None:
     caller = sys._getframe(2)
-    seconds, nanoseconds = divmod(time.time_ns(), 10**9)
-    moment = f"{time.strftime('%m%d %H:%M:%S', time.localtime(seconds))}.{nanoseconds // 1000:06d}"
+    moment = datetime.fromtimestamp(clock.wall(), UTC).astimezone().strftime("%m%d %H:%M:%S.%f")
     place = f"{caller.f_code.co_filename.rpartition('/')[2]}:{caller.f_lineno}"
     sys.stderr.write(f"{severity}{moment} {os.getpid():7d} {place}] {text}\n")
     sys.stderr.flush()

@@ -1,12 +1,13 @@
 """Counters, gauges and histograms. They are plain tallies until a scrape, which is what imports prometheus_client."""
 
 import threading
-import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import accumulate
 from typing import TYPE_CHECKING
+
+from . import clock
 
 if TYPE_CHECKING:
     from prometheus_client import Metric
@@ -44,11 +45,11 @@ class Histogram:
 
     @contextmanager
     def time(self, *labels: str) -> Iterator[None]:
-        start = time.perf_counter()
+        start = clock.transport()
         try:
             yield
         finally:
-            self.observe(time.perf_counter() - start, *labels)
+            self.observe(clock.transport() - start, *labels)
 
     def samples(self) -> list[tuple[tuple[str, ...], list[tuple[str, float]], float]]:
         bounds = [*map(str, self.buckets), "+Inf"]

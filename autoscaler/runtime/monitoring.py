@@ -2,10 +2,10 @@
 
 import socket
 import threading
-import time
 from contextlib import suppress
 from typing import Any
 
+from . import clock
 from .kubeconfig import ConfigError
 from .metrics import Registry
 
@@ -20,16 +20,16 @@ class Health:
 
     def loop_started(self) -> None:
         if self._active_at is None:
-            self._succeeded_at = time.monotonic()
-        self._active_at = time.monotonic()
+            self._succeeded_at = clock.timer()
+        self._active_at = clock.timer()
 
     def loop_succeeded(self) -> None:
-        self._active_at = self._succeeded_at = time.monotonic()
+        self._active_at = self._succeeded_at = clock.timer()
 
     def problem(self) -> str | None:
         if self._active_at is None:
             return None
-        idle, failing = time.monotonic() - self._active_at, time.monotonic() - self._succeeded_at
+        idle, failing = clock.timer() - self._active_at, clock.timer() - self._succeeded_at
         if idle > self._max_inactivity or failing > self._max_failing_time:
             return f"Error: last activity {idle:.1f}s ago, last success {failing:.1f}s ago"
         return None

@@ -1,7 +1,6 @@
 """Reads the controllers that VPAs target and pods belong to. A kind is watched from the first time it is asked for."""
 
 import threading
-import time
 from collections.abc import Callable
 from typing import Any, TypeVar
 from urllib.parse import quote
@@ -9,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec import field
 
-from ..runtime import log
+from ..runtime import clock, log
 from ..runtime.client import ApiError, Client
 from ..runtime.informer import Informer
 from ..runtime.objects import LabelSelector, Object, Struct
@@ -128,8 +127,8 @@ class Controllers:
         return self._informers[kind]
 
     def _scalable(self, reference: Reference) -> Controller | None:
-        if time.monotonic() > self._forget_at:
-            self._scales, self._discovered, self._forget_at = {}, {}, time.monotonic() + _SCALE_FRESH_SECONDS
+        if clock.timer() > self._forget_at:
+            self._scales, self._discovered, self._forget_at = {}, {}, clock.timer() + _SCALE_FRESH_SECONDS
         scales = self._scales
         if reference not in scales:
             scales[reference] = self._read_scale(reference)

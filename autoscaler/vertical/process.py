@@ -2,11 +2,10 @@
 
 import os
 import threading
-import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..runtime import log, monitoring
+from ..runtime import clock, log, monitoring
 from ..runtime.client import ApiError, Client
 from ..runtime.election import LeaderElection
 from ..runtime.informer import Informer
@@ -67,9 +66,9 @@ def run_loop(
     if election and not election.acquire(stop):
         return
     run_once = prepare(surroundings)
-    due = time.monotonic() + interval
-    while not stop.wait(due - time.monotonic()):
-        due = time.monotonic() + interval
+    due = clock.timer() + interval
+    while not clock.sleep_until(due, stop):
+        due = clock.timer() + interval
         health.loop_started()
         with latency.time("total"):
             try:

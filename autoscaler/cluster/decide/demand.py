@@ -103,19 +103,19 @@ def project(
     return simulation, [pod for pod in place_all(pending, placer, yardstick) if not pod.daemon]
 
 
-def old_enough(pod: Pod, options: Options, now: float) -> bool:
+def old_enough(pod: Pod, options: Options, wall: float) -> bool:
     delay = options.new_pod_scale_up_delay
     if "pod-scale-up-delay" in pod.settings:
         with suppress(ValueError):
             delay = max(delay, parse_duration(pod.settings["pod-scale-up-delay"]))
-    return now - pod.created > delay
+    return wall - pod.created > delay
 
 
-def still_arriving(pods: Sequence[Pod], options: Options, now: float) -> bool:
+def still_arriving(pods: Sequence[Pod], options: Options, wall: float) -> bool:
     """Whether the pods are so new that more are likely to follow."""
     if not pods or options.bypassed_scheduler_names:
         return False
     wanting_gpus = [pod.created for pod in pods if any(name in GPU_RESOURCES for name, _ in pod.shape.needs.other)]
-    return now < min(pod.created for pod in pods) + _BURST_SECONDS or (
-        bool(wanting_gpus) and now < min(wanting_gpus) + _GPU_BURST_SECONDS
+    return wall < min(pod.created for pod in pods) + _BURST_SECONDS or (
+        bool(wanting_gpus) and wall < min(wanting_gpus) + _GPU_BURST_SECONDS
     )

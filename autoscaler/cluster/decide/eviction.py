@@ -25,8 +25,8 @@ class Drain(NamedTuple):
 class EvictionRules:
     """The rules for one snapshot. Disruption budgets are used up by `spend`."""
 
-    def __init__(self, snapshot: Snapshot, options: Options, now: float) -> None:
-        self._snapshot, self._options, self._now = snapshot, options, now
+    def __init__(self, snapshot: Snapshot, options: Options, wall: float) -> None:
+        self._snapshot, self._options, self._wall = snapshot, options, wall
         self._allowed = [budget.status.disruptions_allowed for budget in snapshot.budgets]
         self._in_namespace: defaultdict[str, list[int]] = defaultdict(list)
         for index, budget in enumerate(snapshot.budgets):
@@ -36,7 +36,7 @@ class EvictionRules:
     def drain(self, pods: Iterable[Pod]) -> Drain:
         moving, awaits_completion = [], False
         for pod in pods:
-            if pod.mirror or pod.long_terminating(self._now):
+            if pod.mirror or pod.long_terminating(self._wall):
                 continue
             consent = pod.settings.get("safe-to-evict")
             reason = self._controller_objection(pod)
@@ -80,7 +80,7 @@ class EvictionRules:
             options.skip_nodes_with_system_pods
             and pod.shape.namespace == "kube-system"
             and not budgets
-            and self._now <= pod.created + options.blocking_system_pod_distruption_timeout
+            and self._wall <= pod.created + options.blocking_system_pod_distruption_timeout
         ):
             return "is a kube-system pod without a disruption budget"
         if pod.settings.get("safe-to-evict") == "false":
@@ -108,9 +108,9 @@ class Stage(NamedTuple):
     """DaemonSet pods, which are asked once and not waited for."""
 
 
-def eviction_stages(pods: Iterable[Pod], options: Options, now: float) -> list[Stage]:
+def eviction_stages(pods: Iterable[Pod], options: Options, wall: float) -> list[Stage]:
     """Lowest priority first."""
-    pods = [pod for pod in pods if not pod.mirror and not pod.long_terminating(now)]
+    pods = [pod for pod in pods if not pod.mirror and not pod.long_terminating(wall)]
     occupied = any(not pod.daemon for pod in pods)
     default = options.daemonset_eviction_for_occupied_nodes if occupied else options.daemonset_eviction_for_empty_nodes
     levels = sorted(options.drain_priority_config) or [(0, options.max_graceful_termination_sec)]

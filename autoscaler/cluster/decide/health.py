@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from ...runtime.moment import Moment
 from ..model.groups import Failure, Group, Instance
 from ..model.nodes import DELETION_TAINT, PREFIX, Node
 from ..options import Options
@@ -85,7 +86,10 @@ class _Request(NamedTuple):
 
 
 class HealthTracker:
-    """Remembers, from loop to loop, what was asked of the cloud and since when it has been missing."""
+    """Remembers, from loop to loop, what was asked of the cloud and since when it has been missing.
+
+    A bare `now` is a reading of the timer clock.
+    """
 
     def __init__(self, options: Options) -> None:
         self._options = options
@@ -112,14 +116,14 @@ class HealthTracker:
         """The cloud has agreed to delete these, though it may go on listing them for a while."""
         self._dismissed.update(instance.id for instance in instances)
 
-    def assess(self, groups: Sequence[Group], nodes: Sequence[Node], gpu_label: str, now: float) -> ClusterHealth:
+    def assess(self, groups: Sequence[Group], nodes: Sequence[Node], gpu_label: str, now: Moment) -> ClusterHealth:
         cluster = ClusterHealth(groups, gpu_label)
-        self._forget(cluster, now)
-        self._count_nodes(cluster, nodes, now)
-        self._count_instances(cluster, now)
+        self._forget(cluster, now.timer)
+        self._count_nodes(cluster, nodes, now.wall)
+        self._count_instances(cluster, now.timer)
         for health in cluster.groups.values():
-            self._follow_request(cluster, health, now)
-            self._judge(health, now)
+            self._follow_request(cluster, health, now.timer)
+            self._judge(health, now.timer)
         self._failed = {instance.id for health in cluster.groups.values() for instance in health.failed}
         cluster.healthy = self._tolerable(cluster.states[State.UNREADY], len(nodes))
         return cluster
@@ -135,7 +139,7 @@ class HealthTracker:
     def _live(self, group: Group) -> list[Instance]:
         return [i for i in group.instances if not i.deleting and i.id not in self._dismissed]
 
-    def _count_nodes(self, cluster: ClusterHealth, nodes: Sequence[Node], now: float) -> None:
+    def _count_nodes(self, cluster: ClusterHealth, nodes: Sequence[Node], wall: float) -> None:
         owners = {i.id: (health, i) for health in cluster.groups.values() for i in health.group.instances}
         for node in nodes:
             health, instance = owners.get(node.provider_id, (None, None))
@@ -150,7 +154,7 @@ class HealthTracker:
             elif ready:
                 state = State.READY
             else:
-                young = now < node.created + self._options.max_node_startup_time
+                young = wall < node.created + self._options.max_node_startup_time
                 state = State.NOT_STARTED if young else State.UNREADY
             cluster.state_of[node.name] = state
             if health:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...runtime.moment import Moment
 from ..model import wire
 from ..model.groups import Group
 from ..model.nodes import DELETION_TAINT, GPU_RESOURCES, PREFIX, Node
@@ -58,13 +59,13 @@ class InFlight(NamedTuple):
     """Lately, so that their replacements may not have been scheduled yet."""
 
 
-def utilization(host: Host, cluster: ClusterHealth, group: Group, options: Options, now: float) -> float:
+def utilization(host: Host, cluster: ClusterHealth, group: Group, options: Options, wall: float) -> float:
     """The share requested of the node's GPUs if it is a GPU node, otherwise of its CPU or memory."""
     node = host.node
     resources = [node.gpu_resource or GPU_RESOURCES[0]] if _is_gpu_node(node, cluster) else ["cpu", "memory"]
     skips_daemons, skips_mirrors = group.options.ignore_daemonsets_utilization, options.ignore_mirror_pods_utilization
     ignored = [pod for pod in host.pods if (skips_daemons and pod.daemon) or (skips_mirrors and pod.mirror)]
-    stuck = [pod for pod in host.pods if pod.deleted and pod.long_terminating(now) and pod not in ignored]
+    stuck = [pod for pod in host.pods if pod.deleted and pod.long_terminating(wall) and pod not in ignored]
 
     def share(resource: str) -> float:
         overhead, released = (sum(p.shape.needs.requests.get(resource, 0) for p in pods) for pods in (ignored, stuck))
@@ -113,14 +114,14 @@ class ScaleDownPlanner:
         self.unneeded, self._since = {}, {}
 
     def survey(
-        self, simulation: Simulation, snapshot: Snapshot, cluster: ClusterHealth, in_flight: InFlight, now: float
+        self, simulation: Simulation, snapshot: Snapshot, cluster: ClusterHealth, in_flight: InFlight, now: Moment
     ) -> None:
         """Find nodes that could all go together. This uses up the simulation."""
         drained_before = sum(bool(removal.drain.moving) for removal in self.unneeded.values())
         self.unneeded, self.kept, self.blockers = {}, {}, {}
-        self._recheck_at = {name: moment for name, moment in self._recheck_at.items() if now < moment}
+        self._recheck_at = {name: moment for name, moment in self._recheck_at.items() if now.timer < moment}
         if candidates := self._candidates(simulation, cluster, in_flight, now):
-            rules = EvictionRules(snapshot, self._options, now)
+            rules = EvictionRules(snapshot, self._options, now.wall)
             rules.spend(p for p in snapshot.pods if p.node in in_flight.removals and not p.deleted and not p.daemon)
             placer = _destinations(simulation, cluster, candidates, in_flight)
             if awaited := _awaited_replacements(simulation, snapshot, in_flight.evicted):
@@ -135,20 +136,20 @@ class ScaleDownPlanner:
                 if drain.blocker or not _vacate(simulation, placer, host, drain.moving):
                     self.kept[name] = Kept.BLOCKED_BY_POD if drain.blocker else Kept.NO_PLACE_TO_MOVE_PODS
                     self.blockers[name] = drain.blocker or "its pods fit nowhere else"
-                    self._recheck_at[name] = now + self._options.unremovable_node_recheck_timeout
+                    self._recheck_at[name] = now.timer + self._options.unremovable_node_recheck_timeout
                     continue
                 rules.spend(pod for pod in drain.moving if pod.node == name)
                 allowance -= bool(drain.moving)
                 self.unneeded[name] = Removal(node, group, name in cluster.ready_nodes, drain)
-        self._since = {name: self._since.get(name, now) for name in self.unneeded}
+        self._since = {name: self._since.get(name, now.timer) for name in self.unneeded}
 
-    def select(self, limits: Limits, in_flight: InFlight, now: float) -> list[list[Removal]]:
+    def select(self, limits: Limits, in_flight: InFlight, now: Moment) -> list[list[Removal]]:
         """What to start removing. The nodes of one inner list go together or not at all."""
         leaving = Counter(removal.group.id for removal in in_flight.removals.values())
         slots = self._options.deletion_parallelism - len(in_flight.removals)
         drain_slots = self._options.max_drain_parallelism - _drains(in_flight.removals.values())
         selected, self.limits_reached = [], set()
-        for unit in self._due_units(now):
+        for unit in self._due_units(now.timer):
             group, nodes = unit[0].group, [removal.node for removal in unit]
             if group.target - leaving[group.id] - len(unit) < group.min_size:
                 self._keep(unit, Kept.GROUP_AT_MINIMUM)
@@ -192,23 +193,23 @@ class ScaleDownPlanner:
         return min(tracked + 2 * width, width * (max(loops, 1) + 1))
 
     def _candidates(
-        self, simulation: Simulation, cluster: ClusterHealth, in_flight: InFlight, now: float
+        self, simulation: Simulation, cluster: ClusterHealth, in_flight: InFlight, now: Moment
     ) -> list[Host]:
         """Empty nodes first; then those already unneeded, so that their timers survive; then the least used."""
         ranked = []
         for health in cluster.groups.values():
             group = health.group
-            if group.target <= group.min_size or self.cooldowns.holds(group, now):
+            if group.target <= group.min_size or self.cooldowns.holds(group, now.timer):
                 continue
             going = {instance.id for instance in group.instances if instance.deleting}
             for node in health.nodes:
                 # A node that is still starting is in the simulation only as a stand-in.
                 if (host := simulation.hosts.get(node.name)) is None:
                     continue
-                if node.name in in_flight.removals or node.provider_id in going or _freshly_tainted(node, now):
+                if node.name in in_flight.removals or node.provider_id in going or _freshly_tainted(node, now.wall):
                     self.kept[node.name] = Kept.BEING_DELETED
                     continue
-                used = utilization(host, cluster, group, self._options, now)
+                used = utilization(host, cluster, group, self._options, now.wall)
                 if reason := self._exclusion(node, used, cluster):
                     self.kept[node.name] = reason
                 else:
@@ -238,9 +239,9 @@ def _drains(removals: Iterable[Removal]) -> int:
     return sum(bool(removal.drain.moving) for removal in removals)
 
 
-def _freshly_tainted(node: Node, now: float) -> bool:
+def _freshly_tainted(node: Node, wall: float) -> bool:
     taint = node.taint(DELETION_TAINT)
-    return taint is not None and taint.value.isdecimal() and now < int(taint.value) + _DELETION_TAINT_LIFE
+    return taint is not None and taint.value.isdecimal() and wall < int(taint.value) + _DELETION_TAINT_LIFE
 
 
 def _destinations(

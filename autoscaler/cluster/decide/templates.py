@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...runtime.moment import Moment
 from ..model.groups import Group
 from ..model.nodes import CANDIDATE_TAINT, DELETION_TAINT, DEPRECATED_LABELS, HOSTNAME, PREFIX, Node
 from ..model.pods import DaemonSet, Pod
@@ -48,14 +49,17 @@ class Templates:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._examples: dict[str, Template] = {}
+        self._seen_at: dict[str, float] = {}
 
-    def learn(self, cluster: ClusterHealth, pods_on: Mapping[str, Sequence[Pod]], now: float) -> None:
-        self._examples = {name: example for name, example in self._examples.items() if name in cluster.groups}
+    def learn(self, cluster: ClusterHealth, pods_on: Mapping[str, Sequence[Pod]], now: Moment) -> None:
+        horizon = now.timer - self._options.node_info_cache_expire_time
+        self._seen_at = {name: at for name, at in self._seen_at.items() if name in cluster.groups and at >= horizon}
+        self._examples = {name: self._examples[name] for name in self._seen_at}
         for name, health in cluster.groups.items():
             for node in health.nodes:
-                settled = cluster.state_of[node.name] is State.READY and now > node.ready_since + _SETTLED_AFTER
+                settled = cluster.state_of[node.name] is State.READY and now.wall > node.ready_since + _SETTLED_AFTER
                 if settled and not node.unschedulable:
-                    self._examples[name] = _example(node, pods_on)
+                    self._examples[name], self._seen_at[name] = _example(node, pods_on), now.timer
                     break
 
     def build(

@@ -1,10 +1,9 @@
 """Emptying a node through the Eviction API."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.client import ApiError, Client
 from ..decide.eviction import Stage, eviction_stages
 from ..metrics import Metrics
@@ -17,6 +16,7 @@ from .watch import ClusterWatch
 _EXIT_HEADROOM = 30
 """Seconds allowed, past its grace period, for an evicted pod to disappear."""
 _PARALLEL_EVICTIONS = 16
+_RETRY_SECONDS = 10
 
 
 class DrainError(Exception):
@@ -30,7 +30,7 @@ class Drainer:
 
     def drain(self, node: Node, pods: Sequence[Pod]) -> None:
         """Returns when the node may be deleted. Raises `DrainError`."""
-        for stage in eviction_stages(pods, self._options, time.time()):
+        for stage in eviction_stages(pods, self._options, clock.wall()):
             self._evict(stage)
             self._await_exit(stage)
         # Past the timeout the node goes anyway.
@@ -45,7 +45,9 @@ class Drainer:
         for pod in asking:
             self._events.on_pod(pod, "ScaleDown", "deleting pod for node scale down")
         with ThreadPoolExecutor(_PARALLEL_EVICTIONS) as pool:
-            for _ in _attempts(self._options.max_pod_eviction_time, first_pause=0.1, longest_pause=10):
+            for _ in _attempts(
+                self._options.max_pod_eviction_time, first_pause=_RETRY_SECONDS, longest_pause=_RETRY_SECONDS
+            ):
                 answers = zip(asking, pool.map(ask, asking), strict=True)
                 refusals = {pod: refusal for pod, refusal in answers if refusal and pod in stage.awaited}
                 if not (asking := list(refusals)):
@@ -93,15 +95,16 @@ class Drainer:
 
 
 def _attempts(timeout: float, first_pause: float, longest_pause: float) -> Iterator[None]:
-    """Yields at once, then after ever longer pauses, and a last time at the timeout."""
-    deadline, pause = time.monotonic() + timeout, first_pause
+    """Yields at once, then at ever longer intervals, and a last time at the timeout."""
+    began, pause = clock.timer(), first_pause
+    deadline = began + timeout
     yield
-    while (left := deadline - time.monotonic()) > 0:
-        time.sleep(min(pause, left))
-        pause = min(pause * 1.5, longest_pause)
+    while began < deadline:
+        clock.sleep_until(min(began + pause, deadline))
+        began, pause = clock.timer(), min(pause * 1.5, longest_pause)
         yield
 
 
 def _eventually(condition: Callable[[], bool], timeout: float) -> bool:
     """For conditions on the informers' copies, which cost nothing to look at."""
-    return any(condition() for _ in _attempts(timeout, first_pause=0.002, longest_pause=0.1))
+    return any(condition() for _ in _attempts(timeout, first_pause=0.002, longest_pause=0.05))

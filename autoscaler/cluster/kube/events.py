@@ -1,10 +1,9 @@
 """The autoscaler's events, without the repeats that every loop would otherwise produce."""
 
 import threading
-import time
 from collections import OrderedDict
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.events import EventRecorder, Reference
 from ..model.nodes import Node
 from ..model.pods import Pod
@@ -35,7 +34,7 @@ class Events:
             self.on(about, reason, message, warning=warning)
 
     def on(self, about: Reference, reason: str, message: str, *, warning: bool = False) -> None:
-        key, now = (about, reason, message if about.kind == "ConfigMap" else ""), time.monotonic()
+        key, now = (about, reason, message if about.kind == "ConfigMap" else ""), clock.timer()
         with self._lock:
             while self._recorded_at and next(iter(self._recorded_at.values())) < now - _QUIET_SECONDS:
                 self._recorded_at.popitem(last=False)

@@ -1,14 +1,15 @@
 """The status ConfigMap, in the YAML form that upstream has written since 1.30."""
 
-import time
 from collections import Counter
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
 
 from ...runtime import log
 from ...runtime.client import ApiError, Client
+from ...runtime.moment import Moment
 from ...runtime.objects import Object, timestamp
 from ..decide.health import Census, ClusterHealth, GroupHealth, State
 from ..decide.scale_down import Removal
@@ -96,11 +97,11 @@ class StatusConfigMap:
         self._written_at = 0.0
         self._transitions: dict[tuple[str, str], tuple[str, str]] = {}
 
-    def write(self, status: Section, now: float) -> None:
-        if not self._enabled or (status == self._written and 0 <= now - self._written_at < self._heartbeat):
+    def write(self, status: Section, now: Moment) -> None:
+        if not self._enabled or (status == self._written and now.timer - self._written_at < self._heartbeat):
             return
-        moment = time.strftime(f"%Y-%m-%d %H:%M:%S.{int(now % 1 * 1e6):06d} +0000 UTC", time.gmtime(now))
-        text = msgspec.yaml.encode({"time": moment, **self._dated(status, timestamp(now))}).decode()
+        moment = datetime.fromtimestamp(now.wall, UTC).strftime("%Y-%m-%d %H:%M:%S.%f +0000 UTC")
+        text = msgspec.yaml.encode({"time": moment, **self._dated(status, timestamp(now.wall))}).decode()
         body = {
             "metadata": {"name": self._name, "annotations": {f"{PREFIX}last-updated": moment}},
             "data": {"status": text},
@@ -116,7 +117,7 @@ class StatusConfigMap:
             log.warning(f"Failed to write the status ConfigMap: {error}")
             return
         self._events.status_uid = msgspec.json.decode(answer, type=Object).metadata.uid
-        self._written, self._written_at = status, now
+        self._written, self._written_at = status, now.timer
 
     def delete(self) -> None:
         """A status that nobody updates would mislead."""

@@ -1,12 +1,11 @@
 """The two taints that the autoscaler puts on nodes."""
 
-import time
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import msgspec
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.client import ApiError, Client
 from ...runtime.informer import Informer
 from ..model.nodes import CANDIDATE_TAINT, DELETION_TAINT, Node
@@ -30,7 +29,7 @@ class Taints:
 
         def edit(spec: dict[str, Any]) -> None:
             others = [taint for taint in spec.get("taints", ()) if taint["key"] != key]
-            spec["taints"] = [*others, {"key": key, "value": str(int(time.time())), "effect": _EFFECTS[key]}]
+            spec["taints"] = [*others, {"key": key, "value": str(int(clock.wall())), "effect": _EFFECTS[key]}]
             if self._cordons(key):
                 spec["unschedulable"] = True
 
@@ -73,13 +72,13 @@ class Taints:
         current = (node for name in managed if (node := self._nodes.get(name)) and not node.taint(DELETION_TAINT))
         wrong = [node for node in current if (node.name in unneeded) != bool(node.taint(CANDIDATE_TAINT))]
         wrong.sort(key=lambda node: node.name in unneeded)
-        deadline = time.monotonic() + self._options.max_bulk_soft_taint_time
+        deadline = clock.timer() + self._options.max_bulk_soft_taint_time
         for node in wrong[: self._options.max_bulk_soft_taint_count]:
             try:
                 (self.add if node.name in unneeded else self.remove)(node, CANDIDATE_TAINT)
             except ApiError as error:
                 log.warning(f"Failed to mark {node.name} as a deletion candidate: {error}")
-            if time.monotonic() > deadline:
+            if clock.timer() > deadline:
                 break
 
     def _cordons(self, key: str) -> bool:

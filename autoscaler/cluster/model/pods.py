@@ -59,8 +59,8 @@ class Pod(msgspec.Struct, kw_only=True, eq=False, gc=False):
         """Such a pod comes and goes with its node, and is never moved."""
         return self.daemon or self.mirror
 
-    def long_terminating(self, now: float) -> bool:
-        return 0 < self.deleted < now - self.grace_period - _STUCK_AFTER
+    def long_terminating(self, wall: float) -> bool:
+        return 0 < self.deleted < wall - self.grace_period - _STUCK_AFTER
 
 
 class DaemonSet(NamedTuple):

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from http import HTTPStatus
@@ -11,7 +10,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.client import ApiError, Client
 from ...runtime.informer import Informer
 from ...runtime.kubeconfig import ConfigError
@@ -180,7 +179,7 @@ class ClusterApi:
                 return
             try:
                 for machine in machines:
-                    self._mark(machine, timestamp(time.time()))
+                    self._mark(machine, timestamp(clock.wall()))
                 self._resize(group, -len(machines), floor=floor)
             except (ApiError, CloudError):
                 for machine in machines:

@@ -1,6 +1,5 @@
 """A cloud reached over upstream's `externalgrpc` protocol, in the wire formats of both before and after 1.35."""
 
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -9,7 +8,7 @@ import grpc
 import msgspec
 from google.protobuf.message import Message
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.client import is_loopback
 from ...runtime.flags import parse_address, parse_duration
 from ...runtime.kubeconfig import ConfigError, read_config
@@ -209,7 +208,7 @@ def _reference(node: Node) -> pb.NodeReference:
 
 
 def _next_hour() -> dict[str, Any]:
-    start, end = (pb.Time(seconds=int(time.time()) + offset) for offset in (0, 3600))
+    start, end = (pb.Time(seconds=int(clock.wall()) + offset) for offset in (0, 3600))
     return {"start": start, "start_v1": start, "end": end, "end_v1": end}
 
 

@@ -1,9 +1,9 @@
 """Tells the cluster that the webhook is there: its configuration for the API server, its Lease for the updater."""
 
 import socket
-import time
 from typing import Any
 
+from ...runtime import clock
 from ...runtime.client import JSON_PATCH, ApiError, Client
 from ...runtime.objects import timestamp
 from ..process import ADMISSION_LEASE, leases_path, own_namespace
@@ -64,7 +64,7 @@ def renew_lease(client: Client) -> None:
     spec = {
         "holderIdentity": socket.gethostname(),
         "leaseDurationSeconds": RENEWAL_SECONDS,
-        "renewTime": timestamp(time.time(), micro=True),
+        "renewTime": timestamp(clock.wall(), micro=True),
     }
     try:
         client.patch(leases_path(ADMISSION_LEASE), {"spec": spec})

@@ -3,7 +3,6 @@
 import socket
 import ssl
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ...runtime import log, monitoring
+from ...runtime import clock, log, monitoring
 from ...runtime.client import ApiError, Client
 from ...runtime.informer import Informer
 from ...runtime.kubeconfig import ConfigError
@@ -147,14 +146,14 @@ def _keep_up(webhook: Webhook, client: Client, options: Options, stop: threading
                 # A certificate and its key are seldom replaced in the same instant.
                 if complaint != (complaint := str(error)):
                     log.warning(f"Keeping the old certificate: {error}")
-        if time.monotonic() >= due:
-            due, authority = time.monotonic() + presence.RENEWAL_SECONDS, webhook.identity.authority
+        if clock.timer() >= due:
+            due, authority = clock.timer() + presence.RENEWAL_SECONDS, webhook.identity.authority
             must_register = options.register_webhook and registered != authority
             # The Lease invites evictions, so it waits until the API server knows of the webhook.
             if not must_register or _attempt("register the webhook", presence.register, client, options, authority):
                 registered = authority
                 _attempt("renew the Lease", presence.renew_lease, client)
-        if stop.wait(_CHORE_SECONDS if options.reload_cert else due - time.monotonic()):
+        if clock.sleep_until(min(due, clock.timer() + _CHORE_SECONDS) if options.reload_cert else due, stop):
             return
 
 

@@ -1,7 +1,6 @@
 """The recommender's loop: read pods and usage, write statuses, write checkpoints, clean up."""
 
 import threading
-import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -9,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.client import JSON_PATCH, ApiError
 from ...runtime.informer import Informer
 from ...runtime.metrics import Registry
@@ -74,7 +73,7 @@ class Recommender:
         self._store = CheckpointStore(surroundings)
         self._restored: dict[str, dict[str, History]] | None = None
         self._kills: deque[Kill] = deque()
-        self._expired_at = self._swept_at = time.monotonic()
+        self._expired_at = self._swept_at = clock.timer()
         self._vpa_count = registry.gauge("vpa_objects_count", "VPAs that this recommender serves")
         self._responses = registry.counter("metric_server_responses", "Answers of the metrics API", "is_error")
         pods, events = surroundings.path("v1", "pods"), surroundings.path("v1", "events")
@@ -98,7 +97,7 @@ class Recommender:
         for kill in [self._kills.popleft() for _ in range(kills)]:
             if meter := self._ledger.meters(kill.pod_key).get(kill.container):
                 meter.killed(kill.memory, kill.at)
-        self._publish(served, self._restored, time.time())
+        self._publish(served, self._restored, clock.wall())
         self._clean_up()
 
     def _serves(self, vpa: Vpa) -> bool:
@@ -167,12 +166,12 @@ class Recommender:
             log.warning(f"Failed to write the status of {metadata.key}: {error}")
 
     def _in_parallel(self, write: Callable[[T], None], items: Sequence[T], timeout: float) -> None:
-        remaining, deadline = iter(items), time.monotonic() + timeout
+        remaining, deadline = iter(items), clock.timer() + timeout
 
         def work() -> None:
             for item in remaining:
                 write(item)
-                if time.monotonic() > deadline:
+                if clock.timer() > deadline:
                     return
 
         # A further worker costs a TLS handshake, which a handful of writes does not repay.
@@ -185,10 +184,10 @@ class Recommender:
             thread.join()
 
     def _clean_up(self) -> None:
-        now = time.monotonic()
+        now = clock.timer()
         if now - self._expired_at > _EXPIRY_INTERVAL:
             self._expired_at = now
-            self._ledger.expire(time.time())
+            self._ledger.expire(clock.wall())
         if now - self._swept_at > self._options.checkpoints_gc_interval and self._surroundings.vpa_informer.connected:
             self._swept_at = now
             self._store.remove_orphans({vpa.metadata.key for vpa in self._surroundings.vpas()})

@@ -1,13 +1,12 @@
 """Keeps checkpoints in the cluster: read once at start-up, rewritten when they change, removed after their VPA."""
 
-import time
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
 
 import msgspec
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.client import JSON_PATCH, ApiError
 from ..controllers import api_path
 from ..process import Surroundings
@@ -59,8 +58,7 @@ class CheckpointStore:
         return [drafts[key] for key in sorted(changed, key=lambda key: written[key][0] if key in written else 0)]
 
     def write(self, draft: Draft) -> None:
-        now = time.time()
-        status = msgspec.structs.replace(draft.saved, last_update_time=moment(now))
+        status = msgspec.structs.replace(draft.saved, last_update_time=moment(clock.wall()))
         namespace, name = draft.key.split("/")
         collection = api_path(API_VERSION, namespace, CHECKPOINTS)
         try:
@@ -76,7 +74,7 @@ class CheckpointStore:
                 }
                 self._client.post(collection, {**head, "spec": spec, "status": status})
                 self._existing.add(draft.key)
-            self._written[draft.key] = now, draft.saved
+            self._written[draft.key] = clock.timer(), draft.saved
         except ApiError as error:
             # Someone else made or removed it; the next loop takes the other way.
             if error.status == 409:

@@ -1,14 +1,13 @@
 """The updater's loop: find the pods in need, and resize or evict as many as their controllers can spare."""
 
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
 
-from ...runtime import log
+from ...runtime import clock, log
 from ...runtime.client import STRATEGIC_PATCH, ApiError, RateLimiter
 from ...runtime.events import EventRecorder, Reference
 from ...runtime.informer import Informer
@@ -55,14 +54,14 @@ class Updater:
         surroundings.wait_for([self._pods, self._limit_ranges])
 
     def run_once(self) -> None:
-        self._deadline = time.monotonic() + self._options.updater_interval
+        self._deadline = clock.timer() + self._options.updater_interval
         if self._options.use_admission_controller_status and not self._admission_is_alive():
             log.warning("The admission controller has not renewed its Lease: evicted pods would come back unchanged")
             return
         if not (self._pods.connected and self._surroundings.vpa_informer.connected):
             log.warning("Skipping the loop: what is known of pods and VPAs may be out of date")
             return
-        allowed, now = allowances(self._limit_ranges.items()), time.time()
+        allowed, now = allowances(self._limit_ranges.items()), clock.wall()
         ruled = self._ruled_pods()
         self._controlled.set(sum(map(len, ruled.values())))
         for vpa, pods in ruled.items():
@@ -78,7 +77,7 @@ class Updater:
                 raise
             return False
         last_sign = max(seconds(lease.metadata.creation_timestamp), seconds(lease.spec.renew_time))
-        return time.time() - last_sign < _LEASE_SECONDS
+        return clock.wall() - last_sign < _LEASE_SECONDS
 
     def _ruled_pods(self) -> dict[Vpa, list[Pod]]:
         updating = [vpa for vpa in self._surroundings.vpas() if vpa.mode in (AUTO, RECREATE, IN_PLACE_OR_RECREATE)]
@@ -111,7 +110,7 @@ class Updater:
     def _update(self, vpa: Vpa, needy: Sequence[Pod], budgets: Mapping[Pod, Budget], allowance: Allowance) -> None:
         for pod in needy:
             budget = budgets[pod]
-            action = budget.action_for(pod, time.time())
+            action = budget.action_for(pod, clock.wall())
             if action is Action.RESIZE:
                 try:
                     self._resize(vpa, pod, resized(vpa, pod.sizes, allowance))
@@ -124,9 +123,9 @@ class Updater:
 
     def _take_turn(self, action: Action) -> bool:
         """Wait for the rate limit, unless that would run into the next loop, whose view will be fresher."""
-        now = time.monotonic()
+        now = clock.timer()
         delay = self._limiters[action].reserve(now, patience=max(self._deadline - now, 0))
-        return delay != float("inf") and not self._stop.wait(delay)
+        return delay != float("inf") and not clock.sleep_until(now + delay, self._stop)
 
     def _resize(self, vpa: Vpa, pod: Pod, sizes: Mapping[str, Size]) -> None:
         asked = {container.name: size_of(container.resources) for container in pod.spec.containers}

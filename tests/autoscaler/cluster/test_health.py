@@ -11,7 +11,7 @@ STOCK_OUT = Failure("STOCKOUT", "none left")
 
 
 def health_after(world, group, seconds):
-    world.now += seconds
+    world.wait(seconds)
     return world.look().groups[group.id]
 
 
@@ -20,7 +20,7 @@ def test_backoff_doubles_up_to_its_cap_and_is_forgotten():
     group = world.group()
     for pause, minutes in [(0, 5), (0, 10), (0, 20), (0, 30), (0, 30), (3 * 3600, 5)]:
         health_after(world, group, pause)
-        world.tracker.failed(group, STOCK_OUT, world.now)
+        world.tracker.failed(group, STOCK_OUT, world.now.timer)
         assert health_after(world, group, minutes * 60).backoff == STOCK_OUT
         assert health_after(world, group, 1).backoff is None
 
@@ -38,7 +38,7 @@ def test_a_cluster_halts_only_past_both_bounds(unready, total, healthy):
 def test_a_ready_node_that_is_not_usable_yet_is_on_its_way_until_the_startup_time(flaw):
     world = World()
     group = world.group(size=1, labels={GPU_LABEL: "t4"} if flaw == "gpu" else {})
-    world.nodes[0].created = world.now
+    world.nodes[0].created = world.now.wall
     world.nodes[0].taints = (wire.Taint(f"startup-taint.{PREFIX}cni", effect="NoSchedule"),) * (flaw == "taint")
     assert health_after(world, group, 899).upcoming == 1
     late = health_after(world, group, 1)

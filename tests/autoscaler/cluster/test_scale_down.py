@@ -78,7 +78,7 @@ def test_nodes_cut_from_a_wave_keep_their_timers():
     group = world.group(size=15)
     group.options = group.options._replace(unneeded_time=600)
     assert not world.scale_down()
-    world.now += 600
+    world.wait(600)
     for node in world.scale_down():
         world.nodes.remove(node)
     assert len(world.scale_down()) == 5
@@ -88,7 +88,7 @@ def one_pod_to_move(*flags, ask=Ask(), **details):  # noqa: B008
     world = World(*flags)
     world.group(size=1)
     world.group(size=1, min_size=1)
-    world.pod(ask, on=world.nodes[0], **details).created = world.now
+    world.pod(ask, on=world.nodes[0], **details).created = world.now.wall
     return world
 
 
@@ -166,11 +166,23 @@ def test_a_zero_or_max_group_goes_whole_or_not_at_all():
     world.pod(on=world.nodes[0], owner=None)
     assert not world.scale_down()
     world.pods.clear()
-    world.now += 301
+    world.wait(301)
     assert len(world.scale_down()) == 3
 
 
 def test_a_drain_by_priority_starts_with_the_lowest():
     high, low, lowest = (make_pod(priority=priority) for priority in (1000, 999, -5))
-    stages = eviction_stages([high, low, lowest], Options(["--drain-priority-config=1000:20,0:60"]), now=0)
+    stages = eviction_stages([high, low, lowest], Options(["--drain-priority-config=1000:20,0:60"]), wall=0)
     assert [(stage.longest_grace, stage.awaited) for stage in stages] == [(60, [low, lowest]), (20, [high])]
+
+
+@pytest.mark.parametrize(("moved", "goes"), [("timer", True), ("wall", False)])
+def test_unneeded_time_runs_on_the_timer_clock(moved, goes):
+    world = World()
+    group = world.group(1)
+    group.options = group.options._replace(unneeded_time=600)
+    assert world.scale_down() == []
+
+    world.now = world.now._replace(**{moved: getattr(world.now, moved) + 600})
+
+    assert bool(world.scale_down()) == goes

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scalecheck_autoscaler.cluster.decide import demand, expanders
 from scalecheck_autoscaler.cluster.decide.balancing import deal
 from scalecheck_autoscaler.cluster.decide.scale_up import pack
+from scalecheck_autoscaler.cluster.decide.templates import Templates
 from scalecheck_autoscaler.cluster.kube.priorities import parse_priorities
 from scalecheck_autoscaler.cluster.model.nodes import PREFIX
 from scalecheck_autoscaler.cluster.model.pods import DaemonSet
@@ -190,4 +191,17 @@ def test_a_bad_priority_table_is_refused(text):
 @pytest.mark.parametrize(("annotation", "age", "counts"), [("1s", 5, False), ("1m", 30, False), ("soon", 11, True)])
 def test_an_annotation_can_only_lengthen_the_delay(annotation, age, counts):
     pod = make_pod(annotations={f"{PREFIX}pod-scale-up-delay": annotation})
-    assert demand.old_enough(pod, World("--new-pod-scale-up-delay=10s").options, now=age) == counts
+    assert demand.old_enough(pod, World("--new-pod-scale-up-delay=10s").options, wall=age) == counts
+
+
+@pytest.mark.parametrize(("absence", "remembered"), [(60, True), (61, False)])
+def test_a_departed_node_is_the_template_until_the_cache_expires(absence, remembered):
+    world = World("--node-info-cache-expire-time=1m")
+    group, templates = world.group(1), Templates(world.options)
+    templates.learn(world.look(), {}, world.now)
+
+    world.nodes.clear()
+    world.wait(absence)
+    templates.learn(world.look(), {}, world.now)
+
+    assert bool(templates.build(group, world.cluster, {}, (), lambda _: None)) == remembered

@@ -21,6 +21,7 @@ from scalecheck_autoscaler.cluster.model.nodes import HOSTNAME, Node
 from scalecheck_autoscaler.cluster.model.pods import Controller, Verdict, read_pod
 from scalecheck_autoscaler.cluster.model.snapshot import Snapshot
 from scalecheck_autoscaler.cluster.options import Options
+from scalecheck_autoscaler.runtime.moment import Moment
 
 ZONE = "topology.kubernetes.io/zone"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
@@ -89,10 +90,13 @@ class World:
     """A cluster and a cloud held in lists, with the planners called as the loop calls them."""
 
     def __init__(self, *flags):
-        self.options, self.now = Options(flags), 1_000_000.0
+        self.options, self.now = Options(flags), Moment(timer=1000.0, wall=1e9)
         self.tracker, self.planner = HealthTracker(self.options), ScaleDownPlanner(self.options)
         self.groups, self.machines, self.nodes, self.pods, self.asks = [], {}, [], [], {}
         self.extras, self.in_flight, self.orders = {}, InFlight({}), demand.Orders()
+
+    def wait(self, seconds):
+        self.now = Moment(self.now.timer + seconds, self.now.wall + seconds)
 
     def group(self, size=0, min_size=0, max_size=100, zero_or_max=False, **machine):
         settings = GroupOptions(self.options.scale_down_utilization_threshold, 0.5, 0, 0, 900, False, zero_or_max)
@@ -136,7 +140,7 @@ class World:
         plan = planner.for_pods(self.homeless, partial(expanders.choose, chain=chain, rng=random.Random(0)))
         for group, increase in plan.increases.items():
             group.target += increase
-            self.tracker.scaled_up(group, increase, self.now)
+            self.tracker.scaled_up(group, increase, self.now.timer)
         self.orders.note(plan.helped, plan.increases)
         return plan
 
