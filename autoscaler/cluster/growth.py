@@ -34,7 +34,7 @@ class Grower:
             health = cluster.groups[group.id]
             if failure:
                 self._tracker.failed(group, failure, now)
-                self._metrics.failed_scale_ups.add(1, failure.code)
+                self._metrics.failed_scale_ups.labels(failure.code).inc()
                 health.backoff = failure
                 continue
             self._tracker.scaled_up(group, count, now)
@@ -47,7 +47,7 @@ class Grower:
 
     def report_failures(self, cluster: ClusterHealth) -> None:
         for group, failure, timed_out in cluster.new_failures:
-            self._metrics.failed_scale_ups.add(1, failure.code)
+            self._metrics.failed_scale_ups.labels(failure.code).inc()
             if timed_out:
                 self._events.on_status("ScaleUpTimedOut", failure.message, warning=True)
             else:
@@ -100,7 +100,7 @@ class Grower:
                 self._events.on_status("DeleteUnregisteredFailed", message, warning=True)
             else:
                 self._events.on_status("DeleteUnregistered", f"Removed unregistered node {instance.id}")
-                self._metrics.unregistered_removed.add(1)
+                self._metrics.unregistered_removed.inc()
         return error is None
 
     def _delete(self, group: Group, instances: Sequence[Instance]) -> CloudError | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..runtime import clock, log
 from ..runtime.client import ApiError, Client
 from ..runtime.events import EventRecorder
+from ..runtime.metrics import set_only
 from ..runtime.moment import Moment
 from .decide import demand, expanders
 from .decide.health import ClusterHealth, HealthTracker
@@ -140,8 +141,8 @@ class Autoscaler:
     def _scale(self, view: _View) -> bool:
         options, pending = self._options, view.workload.pending
         unjudged = sum(pod.verdict is Verdict.NONE_YET for pod in pending)
-        self._metrics.unschedulable_pods.set(len(pending) - unjudged, "unschedulable")
-        self._metrics.unschedulable_pods.set(unjudged, "scheduler_unprocessed")
+        self._metrics.unschedulable_pods.labels("unschedulable").set(len(pending) - unjudged)
+        self._metrics.unschedulable_pods.labels("scheduler_unprocessed").set(unjudged)
         with self._metrics.timed("filterOutSchedulable"):
             simulation, homeless = demand.project(
                 view.snapshot, view.workload, view.cluster, view.template_of, view.in_flight.removals, self._orders
@@ -174,7 +175,7 @@ class Autoscaler:
                 message = f"Max total nodes in cluster reached: {self._options.max_nodes_total}"
                 self._events.on_status("MaxNodesTotalReached", message, warning=True)
             else:
-                self._metrics.skipped.add(1, "up", _LIMIT_REASONS.get(limit, "GpuResourceLimit"))
+                self._metrics.skipped.labels("up", _LIMIT_REASONS.get(limit, "GpuResourceLimit")).inc()
         if not plan.increases:
             for pod in pods:
                 self._events.on_pod(
@@ -223,7 +224,7 @@ class Autoscaler:
                 removed = self._remove(view)
         metrics.cooling_down.set(paused)
         metrics.unneeded.set(len(planner.unneeded))
-        metrics.unremovable.values = {(str(why.value),): n for why, n in Counter(planner.kept.values()).items()}
+        set_only(metrics.unremovable, {(str(why.value),): n for why, n in Counter(planner.kept.values()).items()})
         self._taints.mark_candidates(view.cluster.group_of, planner.unneeded)
         return removed
 
@@ -231,7 +232,7 @@ class Autoscaler:
         limits = Limits.for_shrinking(view.cluster, view.template_of, self._options, view.in_flight.removals)
         units = self._planner.select(limits, view.in_flight, view.now)
         for limit in self._planner.limits_reached:
-            self._metrics.skipped.add(1, "down", _LIMIT_REASONS.get(limit, "GpuResourceLimit"))
+            self._metrics.skipped.labels("down", _LIMIT_REASONS.get(limit, "GpuResourceLimit")).inc()
         started = self._remover.start(units, view.cluster.gpu_label) if units else []
         for unit in started:
             self._planner.cooldowns.start(unit[0].group, view.now.timer + self._options.scale_down_delay_after_delete)

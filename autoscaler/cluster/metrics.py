@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..runtime import clock
-from ..runtime.metrics import Registry
+from ..runtime.metrics import Registry, set_only
 from .decide.health import ClusterHealth, State
 from .model.nodes import Node
 from .options import Options
@@ -58,46 +58,48 @@ class Metrics:
         cores = gauge("cpu_limits_cores", "Bounds on the cluster's cores", "direction")
         memory = gauge("memory_limits_bytes", "Bounds on the cluster's memory", "direction")
         for index, direction in enumerate(("minimum", "maximum")):
-            cores.set(options.cores_total[index], direction)
-            memory.set(options.memory_total[index] << 30, direction)
-        self._scaled_up.add(0, "", "")
+            cores.labels(direction).set(options.cores_total[index])
+            memory.labels(direction).set(options.memory_total[index] << 30)
+        self._scaled_up.labels("", "")
 
     @contextmanager
     def timed(self, function: str) -> Iterator[None]:
-        self._last_activity.set(clock.wall(), function)
-        with self.durations.time(function):
+        self._last_activity.labels(function).set(clock.wall())
+        with self.durations.labels(function).time():
             yield
 
     def scaled_up(self, node: Node, gpu_label: str, count: int) -> None:
         gpu = _gpu_labels(node, gpu_label)
-        self._scaled_up.add(count, *gpu)
+        self._scaled_up.labels(*gpu).inc(count)
         if any(gpu):
-            self._scaled_up_gpu.add(count, *gpu)
+            self._scaled_up_gpu.labels(*gpu).inc(count)
 
     def scaled_down(self, node: Node, gpu_label: str, reason: str) -> None:
         gpu = _gpu_labels(node, gpu_label)
-        self._scaled_down.add(1, reason, *gpu)
+        self._scaled_down.labels(reason, *gpu).inc()
         if any(gpu):
-            self._scaled_down_gpu.add(1, reason, *gpu)
+            self._scaled_down_gpu.labels(reason, *gpu).inc()
 
     def observe(self, cluster: ClusterHealth) -> None:
         self.safe.set(cluster.healthy)
         for state, name in _STATES.items():
-            self._nodes.set(cluster.states[state], name)
-        self._nodes.set(len(cluster.unregistered), "unregistered")
-        self._nodes.set(len(cluster.long_unregistered), "longUnregistered")
-        self._groups.set(len(cluster.groups), "autoscaled")
+            self._nodes.labels(name).set(cluster.states[state])
+        self._nodes.labels("unregistered").set(len(cluster.unregistered))
+        self._nodes.labels("longUnregistered").set(len(cluster.long_unregistered))
+        self._groups.labels("autoscaled").set(len(cluster.groups))
         most = sum(health.group.max_size for health in cluster.groups.values())
         self._max_nodes.set(min(most, self._options.max_nodes_total or most))
         self._cores.set(sum(node.capacity.get("cpu", 0) for node in cluster.nodes) / 1000)
         self._memory.set(sum(node.capacity.get("memory", 0) for node in cluster.nodes))
         if self._options.emit_per_nodegroup_metrics:
             groups = cluster.groups.items()
-            self._group_min.values = {(name,): health.group.min_size for name, health in groups}
-            self._group_max.values = {(name,): health.group.max_size for name, health in groups}
-            self._group_target.values = {(name,): health.group.target for name, health in groups}
-            self._group_healthy.values = {(name,): health.healthy for name, health in groups}
-            self._group_backoff.values = {(n, h.backoff.code if h.backoff else ""): bool(h.backoff) for n, h in groups}
+            set_only(self._group_min, {(name,): health.group.min_size for name, health in groups})
+            set_only(self._group_max, {(name,): health.group.max_size for name, health in groups})
+            set_only(self._group_target, {(name,): health.group.target for name, health in groups})
+            set_only(self._group_healthy, {(name,): health.healthy for name, health in groups})
+            set_only(
+                self._group_backoff, {(n, h.backoff.code if h.backoff else ""): bool(h.backoff) for n, h in groups}
+            )
 
 
 def _gpu_labels(node: Node, gpu_label: str) -> tuple[str, str]:

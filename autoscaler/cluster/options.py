@@ -64,6 +64,7 @@ class Options(flags.ElectionFlags):
     frequent_loops_enabled = boolean(True, "Skip the pause after a scaling or when a pod turns unschedulable")
     max_inactivity = duration("10m", "Time without a loop after which /health-check fails")
     max_failing_time = duration("15m", "Time without a successful loop after which /health-check fails")
+    max_startup_time = duration("20m", "The least that those two allow until a loop has succeeded")
     write_status_configmap = boolean(True, "Keep a status ConfigMap")
     status_heartbeat = duration("0s", "Least time before a status that has not changed is written again")
     status_config_map_name = string("cluster-autoscaler-status", "Name of the status ConfigMap")
@@ -153,7 +154,7 @@ class Options(flags.ElectionFlags):
         dynamic-node-delete-delay-after-taint-enabled enable-csi-node-aware-scheduling
         enable-dynamic-resource-allocation enable-proactive-scaleup enable-provisioning-requests estimator
         fastpath-binpacking-enabled feature-gates force-delete-failed-nodes grpc-expander-cert grpc-expander-url
-        kubernetes max-binpacking-time max-nodegroup-binpacking-duration max-startup-time node-deletion-candidate-ttl
+        kubernetes max-binpacking-time max-nodegroup-binpacking-duration node-deletion-candidate-ttl
         nodes parallel-drain profiling regional salvo-scale-up
         scale-down-candidates-pool-min-count scale-down-candidates-pool-ratio scale-down-non-empty-candidates-count
         scale-down-simulation-timeout scale-from-unschedulable user-agent

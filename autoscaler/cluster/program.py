@@ -21,11 +21,12 @@ def run(options: Options, stop: threading.Event) -> None:
     for warning in options.warnings():
         log.warning(warning)
     metrics = Metrics(options)
-    health = monitoring.Health(options.max_inactivity, options.max_failing_time)
-    monitoring.serve(options.address, metrics.registry, health)
     client = Client.connect(options.kubeconfig, options.kube_client_qps, options.kube_client_burst)
     wake = threading.Event()
     watch = ClusterWatch(client, options, wake.set if options.frequent_loops_enabled else lambda: None)
+    limits = options.max_inactivity, options.max_failing_time, options.max_startup_time
+    health = monitoring.Health(watch.unsynced, *limits)
+    monitoring.serve(options.address, metrics.registry, health)
     watch.start()
 
     # These imports take about as long as the first lists, so they are done while those are under way.
@@ -83,11 +84,11 @@ def _loop_once(autoscaler: "Autoscaler", health: monitoring.Health, metrics: Met
             scaled = autoscaler.run_once()
     except (CloudError, ApiError) as error:
         log.error(f"The loop ended early: {error}")
-        metrics.errors.add(1, "cloudProviderError" if isinstance(error, CloudError) else "apiCallError")
+        metrics.errors.labels("cloudProviderError" if isinstance(error, CloudError) else "apiCallError").inc()
         return False
     except Exception:  # noqa: BLE001 - the next loop starts from a new snapshot; /health-check reports a lasting fault
         log.exception("The loop failed")
-        metrics.errors.add(1, "internalError")
+        metrics.errors.labels("internalError").inc()
         return False
     health.loop_succeeded()
     return scaled

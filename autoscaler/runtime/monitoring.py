@@ -1,20 +1,35 @@
 """The `/metrics` and `/health-check` endpoints."""
 
 import socket
+import socketserver
+import sys
 import threading
-from contextlib import suppress
-from typing import Any
+from collections.abc import Callable, Sequence
+from http import HTTPStatus
 
-from . import clock
+from prometheus_client import MetricsHandler
+
+from . import clock, log
 from .kubeconfig import ConfigError
 from .metrics import Registry
 
 
 class Health:
-    """Unhealthy when loops stop running, or stop succeeding. Always healthy before the first, as a standby is."""
+    """Unhealthy until the first lists are in, and when loops stop running or stop succeeding.
 
-    def __init__(self, max_inactivity: float, max_failing_time: float) -> None:
-        self._max_inactivity, self._max_failing_time = max_inactivity, max_failing_time
+    `unsynced` names the resources that have not been listed yet. A standby, which runs no loop, is healthy.
+    """
+
+    def __init__(
+        self,
+        unsynced: Callable[[], Sequence[str]],
+        max_inactivity: float = float("inf"),
+        max_failing_time: float = float("inf"),
+        max_startup_time: float = 0,
+    ) -> None:
+        self._unsynced = unsynced
+        self._usual_limits = max_inactivity, max_failing_time
+        self._limits = max(max_inactivity, max_startup_time), max(max_failing_time, max_startup_time)
         self._active_at: float | None = None
         self._succeeded_at = 0.0
 
@@ -25,56 +40,54 @@ class Health:
 
     def loop_succeeded(self) -> None:
         self._active_at = self._succeeded_at = clock.timer()
+        self._limits = self._usual_limits
 
     def problem(self) -> str | None:
+        if unsynced := self._unsynced():
+            return f"Error: not yet listed: {', '.join(unsynced)}"
         if self._active_at is None:
             return None
+        max_inactivity, max_failing_time = self._limits
         idle, failing = clock.timer() - self._active_at, clock.timer() - self._succeeded_at
-        if idle > self._max_inactivity or failing > self._max_failing_time:
+        if idle > max_inactivity or failing > max_failing_time:
             return f"Error: last activity {idle:.1f}s ago, last success {failing:.1f}s ago"
         return None
 
 
-def serve(address: tuple[str, int], registry: Registry, health: Health) -> socket.socket:
+def serve(address: tuple[str, int], metrics: Registry, health: Health) -> socketserver.TCPServer:
     """Listen on `address` (see `flags.parse_address`) in the background. Raises `ConfigError` if it is taken."""
-    try:
-        listener = socket.create_server(address, family=socket.AF_INET6 if ":" in address[0] else socket.AF_INET)
-    except OSError as error:
-        raise ConfigError(f"cannot listen on --address {address[0]}:{address[1]}: {error}") from None
 
-    def accept() -> None:
-        while listener.fileno() >= 0:
-            with suppress(OSError):
-                threading.Thread(target=_answer, args=(*listener.accept(), registry, health), daemon=True).start()
-
-    threading.Thread(target=accept, name="monitoring", daemon=True).start()
-    return listener
-
-
-def _answer(connection: socket.socket, peer: Any, registry: Registry, health: Health) -> None:
-    # Imported by the first request, not at start-up.
-    from http.server import BaseHTTPRequestHandler
-
-    class Handler(BaseHTTPRequestHandler):
+    class Handler(MetricsHandler):
+        registry = metrics
         timeout = 10
 
-        def do_GET(self) -> None:
+        def do_GET(self) -> None:  # noqa: N802 - the name that http.server calls
             match self.path.partition("?")[0]:
                 case "/metrics":
-                    status, body = 200, registry.exposition()
+                    super().do_GET()
                 case "/health-check":
                     problem = health.problem()
-                    status, body = (500, problem.encode()) if problem else (200, b"OK")
+                    self._reply(HTTPStatus.INTERNAL_SERVER_ERROR if problem else HTTPStatus.OK, problem or "OK")
                 case _:
-                    status, body = 404, b"404 page not found\n"
+                    self._reply(HTTPStatus.NOT_FOUND, "404 page not found\n")
+
+        def _reply(self, status: HTTPStatus, text: str) -> None:
             self.send_response(status)
-            self.send_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
-            self.send_header("Content-Length", str(len(body)))
+            self.send_header("Content-Type", "text/plain; charset=utf-8")
             self.end_headers()
-            self.wfile.write(body)
+            self.wfile.write(text.encode())
 
-        def log_message(self, format: str, *args: Any) -> None:
-            pass
+    class Server(socketserver.ThreadingTCPServer):
+        address_family = socket.AF_INET6 if ":" in address[0] else socket.AF_INET
+        allow_reuse_address = daemon_threads = True
+        request_queue_size = 128
 
-    with connection, suppress(OSError):
-        Handler(connection, peer, None)  # type: ignore[arg-type]
+        def handle_error(self, request: object, client_address: object) -> None:
+            log.info(f"Failed to answer {client_address}: {sys.exception()}", v=2)
+
+    try:
+        server = Server(address, Handler)
+    except OSError as error:
+        raise ConfigError(f"cannot listen on --address {address[0]}:{address[1]}: {error}") from None
+    threading.Thread(target=server.serve_forever, name="monitoring", daemon=True).start()
+    return server

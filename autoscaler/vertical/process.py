@@ -36,6 +36,7 @@ class Surroundings:
         self._namespace, self.ignored = flags.vpa_object_namespace, frozenset(flags.ignored_vpa_object_namespaces)
         self.controllers = Controllers(self.client, self._namespace)
         self.vpa_informer = Informer(self.client, self.path(API_VERSION, VPAS), VpaObject, Vpa).start()
+        self._informers: list[Informer[Any]] = [self.vpa_informer]
 
     def path(self, api_version: str, plural: str) -> str:
         return api_path(api_version, self._namespace, plural)
@@ -44,8 +45,17 @@ class Surroundings:
         return [vpa for vpa in self.vpa_informer.items() if vpa.metadata.namespace not in self.ignored]
 
     def wait_for(self, informers: Iterable[Informer[Any]]) -> None:
-        for informer in (self.vpa_informer, *informers):
+        """The program cannot work without these, and is not healthy until they are listed."""
+        self._informers += informers
+        for informer in self._informers:
             informer.synced.wait()
+
+    def unsynced(self) -> list[str]:
+        return [informer.path for informer in self._informers if not informer.synced.is_set()]
+
+    def out_of_touch(self) -> list[str]:
+        """The resources whose copies may be stale."""
+        return [informer.path for informer in self._informers if not informer.connected]
 
 
 def run_loop(
@@ -57,9 +67,9 @@ def run_loop(
     stop: threading.Event,
 ) -> None:
     """Once leading, call `prepare`, and then the function that it returns every `interval` seconds."""
-    health = monitoring.Health(_SILENT_LOOPS * interval, max_failing_time=float("inf"))
     latency = registry.histogram("execution_latency_seconds", "Time that a loop takes", "step")
     surroundings = Surroundings(flags)
+    health = monitoring.Health(surroundings.unsynced, _SILENT_LOOPS * interval)
     monitoring.serve(address, registry, health)
     namespace, name = flags.leader_elect_resource_namespace, flags.leader_elect_resource_name
     election = LeaderElection(surroundings.client, namespace, name, flags) if flags.leader_elect else None
@@ -70,7 +80,7 @@ def run_loop(
     while not clock.sleep_until(due, stop):
         due = clock.timer() + interval
         health.loop_started()
-        with latency.time("total"):
+        with latency.labels("total").time():
             try:
                 run_once()
             except ApiError as error:

@@ -52,9 +52,9 @@ class Drainer:
                 refusals = {pod: refusal for pod, refusal in answers if refusal and pod in stage.awaited}
                 if not (asking := list(refusals)):
                     break
-        self._metrics.evicted_pods.add(len(stage.awaited) - len(refusals), "succeeded")
+        self._metrics.evicted_pods.labels("succeeded").inc(len(stage.awaited) - len(refusals))
         if refusals:
-            self._metrics.evicted_pods.add(len(refusals), "failed")
+            self._metrics.evicted_pods.labels("failed").inc(len(refusals))
             for pod in refusals:
                 self._events.on_pod(pod, "ScaleDownFailed", "failed to delete pod for ScaleDown", warning=True)
             raise DrainError("; ".join(f"cannot evict {pod.key}: {refusal}" for pod, refusal in refusals.items()))

@@ -99,6 +99,9 @@ class ClusterWatch:
                     return False
         return True
 
+    def unsynced(self) -> list[str]:
+        return [informer.path for informer in self._informers if not informer.synced.is_set()]
+
     def out_of_touch(self) -> list[str]:
         """The resources whose copies may be stale."""
         return [informer.path for informer in self._informers if not informer.connected]

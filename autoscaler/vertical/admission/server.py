@@ -105,7 +105,7 @@ class Webhook:
 
     def respond(self, review: Review) -> dict[str, Any]:
         request = review.request
-        with self._latency.time(request.resource.resource):
+        with self._latency.labels(request.resource.resource).time():
             try:
                 return answer(request, self._namespace)
             except (ApiError, ValueError) as error:
@@ -159,7 +159,7 @@ def _keep_up(webhook: Webhook, client: Client, options: Options, stop: threading
 
 def main(options: Options, stop: threading.Event) -> None:
     registry, surroundings = Registry("vpa_admission_controller"), Surroundings(options)
-    monitoring.serve(options.address, registry, monitoring.Health(float("inf"), float("inf")))
+    monitoring.serve(options.address, registry, monitoring.Health(surroundings.unsynced))
     webhook = Webhook(options, surroundings, registry)
     webhook.listen(options.address[0], options.port)
     _keep_up(webhook, surroundings.client.sibling(), options, stop)

@@ -130,10 +130,10 @@ class Recommender:
                     if meter := meters.get(container.name):
                         meter.read(milli(container.usage.cpu), whole(container.usage.memory), at)
         except (ApiError, ValueError) as error:
-            self._responses.add(1, "true")
+            self._responses.labels("true").inc()
             log.error(f"Failed to read pod metrics: {error}")
         else:
-            self._responses.add(1, "false")
+            self._responses.labels("false").inc()
 
     def _publish(self, served: Sequence[_Served], restored: dict[str, dict[str, History]], now: float) -> None:
         statuses, drafts = [], {}

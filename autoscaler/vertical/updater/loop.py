@@ -141,7 +141,7 @@ class Updater:
             return
         path = _path(pod.metadata)
         self._pods.record(self._client.patch(f"{path}/resize", {"spec": {"containers": containers}}, STRATEGIC_PATCH))
-        self._resizes.add(1, vpa.metadata.namespace, vpa.metadata.name)
+        self._resizes.labels(vpa.metadata.namespace, vpa.metadata.name).inc()
         self._events.record(
             _about("Pod", pod.metadata), "InPlaceResizedByVPA", f"Resized as VPA {vpa.metadata.name} says"
         )
@@ -169,7 +169,7 @@ class Updater:
             # Only a refusal shows that the pod is still there.
             return error.status not in (403, 429)
         self._evicted.add(metadata.uid)
-        self._evictions.add(1, vpa.metadata.namespace, vpa.metadata.name)
+        self._evictions.labels(vpa.metadata.namespace, vpa.metadata.name).inc()
         self._events.record(
             _about("Pod", metadata), "EvictedByVPA", f"Evicted to be resized by VPA {vpa.metadata.name}"
         )
