@@ -1,12 +1,15 @@
 """A local copy of one resource, kept current by list and watch through outages and expired versions."""
 
+import math
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from http import HTTPStatus
 from typing import Any, Generic, TypeVar, overload
 
 import msgspec
 
 from . import clock, log
+from .backoff import Backoff
 from .client import ApiError, Client, Status
 from .objects import Metadata, Object
 
@@ -14,8 +17,12 @@ T = TypeVar("T")
 W = TypeVar("W", bound=Object)
 
 _PAGE_SIZE = 1000
-_WATCH_SECONDS = 300
-_FIRST_RETRY, _LONGEST_RETRY, _ABSENT_RETRY = 0.05, 2.0, 30.0
+# HTTP/1.1 has no pings. So the server is asked to end each watch, and one that it fails to end is dead.
+_WATCH_SECONDS, _DEAD_AFTER = 30, 45
+_SHORTEST_WATCH = 1.0
+_CATCH_UP_SECONDS = 0.5
+"""How long a resumed watch is given to deliver what was missed. The API does not tell when it has."""
+_ABSENT_RETRY = 30.0
 
 
 class _PageMetadata(msgspec.Struct, rename="camel"):
@@ -41,7 +48,7 @@ class Informer(Generic[T]):
     """Holds the objects at `path`, decoded as `wire` and then passed through `convert` if there is one.
 
     `on_change(old, new)` runs on the informer's thread; `old` is None for an addition and `new` for a removal.
-    An `optional` resource that is not served or not allowed reads as empty.
+    An `optional` resource that is not served or not allowed reads as empty, and not `available`.
     """
 
     @overload
@@ -81,8 +88,8 @@ class Informer(Generic[T]):
         self.path = path
         self.synced = threading.Event()
         """Set once the first list is in."""
-        self.connected = False
-        """False while the copy may be falling behind because the API server cannot be reached."""
+        self.available = True
+        """False while an `optional` resource is not served or not allowed."""
         self.revision = 0
         """Grows with every change, so that derived data can be cached."""
         self._client, self._query, self._optional = client, dict(query or {}), optional
@@ -92,7 +99,13 @@ class Informer(Generic[T]):
         self._lock = threading.Lock()
         self._objects: dict[str, T] = {}
         self._position = 0
+        self._current_from = math.inf
         self._written_ahead: dict[str, int] = {}
+
+    @property
+    def connected(self) -> bool:
+        """False while the copy may be behind, because the watch is broken or has only just been mended."""
+        return clock.transport() >= self._current_from
 
     def start(self) -> "Informer[T]":
         threading.Thread(target=self._run, name=self.path, daemon=True).start()
@@ -117,29 +130,37 @@ class Informer(Generic[T]):
                 self.revision += 1
 
     def _run(self) -> None:
-        delay, listed = _FIRST_RETRY, False
+        backoff, listed = Backoff(), False
         while True:
             try:
                 if not listed:
-                    self._replace(*self._list())
-                    listed, delay = True, _FIRST_RETRY
+                    objects, version = self._list()
+                    self.available = listed = True
+                    self._replace(objects, version)
                 self._watch()
-                clock.pause(_FIRST_RETRY)
-                continue
             except ApiError as error:
-                if self._optional and error.status in (403, 404):
-                    log.info(f"Treating {self.path} as empty: {error}", v=2)
-                    self._replace({}, self._position)
-                    delay = _ABSENT_RETRY
-                elif error.status != 410:
-                    self.connected = False
-                    log.warning(f"Failed to list or watch {self.path}: {error}")
+                # After a lost connection or a 429 our position is still good, and a list is the last thing to ask for.
+                listed = listed and error.status in (0, HTTPStatus.TOO_MANY_REQUESTS)
+                clock.pause(self._note_failure(error, backoff))
             except Exception:  # noqa: BLE001 - a dead informer would leave the controller acting on a frozen copy
-                self.connected = False
+                self._current_from, listed = math.inf, False
                 log.exception(f"Failed to follow {self.path}")
-            listed = False
-            clock.pause(delay)
-            delay = min(delay * 2, _LONGEST_RETRY)
+                clock.pause(backoff.failed(clock.transport()))
+
+    def _note_failure(self, error: ApiError, backoff: Backoff) -> float:
+        """Returns how long to wait before the next attempt."""
+        if self._optional and error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+            log.info(f"Going without {self.path}: {error}", v=2)
+            self.available = False
+            self._replace({}, self._position)
+            return _ABSENT_RETRY
+        self._current_from, now = math.inf, clock.transport()
+        is_routine = error.status == HTTPStatus.GONE and backoff.is_fresh(now)
+        delay = max(backoff.failed(now), error.retry_after)
+        if is_routine:
+            return 0
+        log.warning(f"Failed to list or watch {self.path}, and will try again in {delay:.1f}s: {error}")
+        return delay
 
     def _pages(self) -> Iterator[_Page]:
         query = {**self._query, "limit": str(_PAGE_SIZE)}
@@ -171,7 +192,7 @@ class Informer(Generic[T]):
             for key in previous | objects:
                 if previous.get(key) != objects.get(key):
                     self._on_change(previous.get(key), objects.get(key))
-        self.connected = True
+        self._current_from = 0
         self.synced.set()
 
     def _watch(self) -> None:
@@ -182,16 +203,21 @@ class Informer(Generic[T]):
             "resourceVersion": str(self._position),
             "timeoutSeconds": str(_WATCH_SECONDS),
         }
-        for line in self._client.stream(self.path, query, timeout=_WATCH_SECONDS + 30):
+        began, position = clock.transport(), self._position
+        lines = self._client.stream(self.path, query, timeout=_DEAD_AFTER)
+        self._current_from = min(self._current_from, clock.transport() + _CATCH_UP_SECONDS)
+        for line in lines:
             event = _decode_event(line)
             if event.type == "ERROR":
                 status = msgspec.json.decode(event.object, type=Status)
-                raise ApiError(status.code, status.message)
+                raise ApiError(status.code, status.message, status.details.retry_after_seconds)
             if event.type == "BOOKMARK":
                 self._position = int(msgspec.json.decode(event.object, type=Object).metadata.resource_version)
                 continue
             metadata, value = self._decode(event.object)
             self._apply(metadata.key, int(metadata.resource_version), None if event.type == "DELETED" else value)
+        if self._position == position and clock.transport() < began + _SHORTEST_WATCH:
+            raise ApiError(0, f"watch of {self.path}: the server ended it at once")
 
     def _apply(self, key: str, version: int, value: T | None) -> None:
         with self._lock:

@@ -1,15 +1,19 @@
 """Where the API server is and how to prove who we are: a named kubeconfig, or the pod's service account.
 
 `~/.kube/config` and `$KUBECONFIG` are never read: an autoscaler must not reach a cluster by accident.
+The reader of the `kubernetes` package would add 105 ms to a start that has a target of 78 ms.
 """
 
 import os
-import ssl
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from msgspec.structs import replace
+
+from .identity import Plugin, Source, Stored, tls_context
+from .proxies import https_proxy
 
 T = TypeVar("T")
 
@@ -22,15 +26,20 @@ class ConfigError(Exception):
 
 class Credentials(NamedTuple):
     server: str
-    tls: ssl.SSLContext
-    token: Callable[[], str]
+    source: Source
+    proxy: str = ""
+    server_name: str = ""
+    """The name to expect in the server's certificate, if it is not the one in `server`."""
 
 
-class _Cluster(msgspec.Struct, rename="kebab"):
+class _Cluster(msgspec.Struct, rename="kebab", omit_defaults=True):
     server: str
     certificate_authority: str = ""
     certificate_authority_data: bytes = b""
     insecure_skip_tls_verify: bool = False
+    tls_server_name: str = ""
+    proxy_url: str = ""
+    extensions: list[dict[str, Any]] | None = None
 
 
 class _User(msgspec.Struct, rename="kebab"):
@@ -40,7 +49,7 @@ class _User(msgspec.Struct, rename="kebab"):
     client_key_data: bytes = b""
     token: str = ""
     token_file: str = msgspec.field(name="tokenFile", default="")
-    exec: object = None
+    exec: dict[str, Any] | None = None
     auth_provider: object = None
 
 
@@ -102,8 +111,8 @@ def _current(config: _Kubeconfig) -> tuple[_Cluster, _User]:
     if not cluster:
         raise ValueError(f"no cluster is named {context.cluster!r}")
     user = {entry.name: entry.user for entry in config.users or ()}.get(context.user) or _User()
-    if user.exec or user.auth_provider:
-        raise ValueError("credential plugins are not supported; use a token or a client certificate")
+    if user.auth_provider:
+        raise ValueError("auth-provider is not supported; use an exec plugin, a token or a client certificate")
     return cluster, user
 
 
@@ -111,24 +120,26 @@ def _credentials(cluster: _Cluster, user: _User, folder: Path) -> Credentials:
     def content(data: bytes, name: str) -> bytes:
         return data or ((folder / name).read_bytes() if name else b"")
 
-    def token() -> str:
-        # Read every time, because the kubelet rotates a service account's token.
-        return content(user.token.encode(), user.token_file).decode().strip()
-
     if not cluster.server.startswith(("https://", "http://")):
         raise ValueError(f"the server {cluster.server!r} is not an http or https URL")
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    if cluster.insecure_skip_tls_verify:
-        tls.check_hostname = False
-        tls.verify_mode = ssl.CERT_NONE
-    elif authority := content(cluster.certificate_authority_data, cluster.certificate_authority):
-        tls.load_verify_locations(cadata=authority.decode())
-    else:
-        tls.load_default_certs()
-    if certificate := content(user.client_certificate_data, user.client_certificate):
-        # OpenSSL takes a key only from a path. An anonymous file keeps it off the disk.
-        with os.fdopen(os.memfd_create("client-key"), "wb", buffering=0) as chain:
-            chain.write(certificate + b"\n" + content(user.client_key_data, user.client_key))
-            tls.load_cert_chain(f"/proc/self/fd/{chain.fileno()}")
-    token()
-    return Credentials(cluster.server, tls, token)
+    authority = content(cluster.certificate_authority_data, cluster.certificate_authority)
+    tls_with = partial(tls_context, authority, cluster.insecure_skip_tls_verify)
+    certificate = content(user.client_certificate_data, user.client_certificate)
+    tls = tls_with(certificate, content(user.client_key_data, user.client_key) if certificate else b"")
+    source: Source = Stored(partial(content, user.token.encode(), user.token_file), tls)
+    if not source.current().token and user.exec:
+        described = msgspec.to_builtins(
+            replace(cluster, certificate_authority="", certificate_authority_data=authority)
+        )
+        source = Plugin(user.exec, described, folder, tls, tls_with)
+    return Credentials(cluster.server, source, _proxy(cluster), cluster.tls_server_name)
+
+
+def _proxy(cluster: _Cluster) -> str:
+    proxy = cluster.proxy_url or https_proxy(cluster.server)
+    if not proxy or not cluster.server.startswith("https://"):
+        return ""
+    scheme, separator, _ = proxy.partition("://")
+    if separator and scheme not in ("http", "https"):
+        raise ValueError(f"a {scheme} proxy is not supported")
+    return proxy if separator else f"http://{proxy}"

@@ -9,9 +9,9 @@ import msgspec
 from google.protobuf.message import Message
 
 from ...runtime import clock, log
-from ...runtime.client import is_loopback
 from ...runtime.flags import parse_address, parse_duration
 from ...runtime.kubeconfig import ConfigError, read_config
+from ...runtime.proxies import is_loopback
 from ..decide.templates import Template
 from ..model import wire
 from ..model.groups import Failure, Group, GroupOptions, Instance

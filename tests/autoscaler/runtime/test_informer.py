@@ -19,13 +19,16 @@ class ScriptedApi:
 
     def __init__(self):
         self.requests, self.answers = queue.Queue(), queue.Queue()
+        self.watches, self.refusals = [], []
 
     def get(self, path, query):
         return self.ask("list")
 
     def stream(self, path, query, timeout):
-        while True:
-            yield self.ask("watch")
+        self.watches.append((query, timeout))
+        if self.refusals:
+            raise self.refusals.pop()
+        return iter(lambda: self.ask("watch"), b"null")
 
     def ask(self, kind):
         self.requests.put(kind)
@@ -51,7 +54,7 @@ def api():
 
 
 @pytest.fixture
-def informer(api):
+def informer(api, transport):
     informer = Informer(api, "/things", Object).start()
     api.requests.get(timeout=PATIENCE)
     api.lists(5, thing("a", 1), more="token")
@@ -75,11 +78,71 @@ def test_an_expired_version_leads_to_a_new_list(api, informer):
     assert versions(informer) == {"c": 8}
 
 
-def test_an_outage_shows_and_passes(api, informer):
-    api.answer(ApiError(0, "refused"))
-    assert not informer.connected
-    api.lists(9, thing("a", 8))
+def test_an_outage_shows_until_the_resumed_watch_has_caught_up(api, informer, transport):
+    api.sends("ADDED", thing("c", 6))
+
+    assert api.answer(ApiError(0, "reset")) == "watch"
+    assert (informer.connected, api.watches[-1][0]["resourceVersion"]) == (False, "6")
+
+    transport.now += 1
     assert informer.connected
+
+
+def test_a_throttled_watch_backs_off_and_resumes_without_a_list(api, informer, transport):
+    api.refusals = [ApiError(429, "slow down")] * 7
+
+    assert api.answer(ApiError(429, "slow down")) == "watch"
+
+    steps = [0.8, 1.6, 3.2, 6.4, 12.8, 25.6, 30, 30]
+    assert all(step <= pause <= 2 * step for step, pause in zip(steps, transport.pauses, strict=True))
+
+
+def test_backoff_starts_afresh_after_two_quiet_minutes(api, informer, transport):
+    api.answer(ApiError(0, "reset"))
+    transport.now += 121
+    api.answer(ApiError(0, "reset"))
+
+    assert [0.8 <= pause <= 1.6 for pause in transport.pauses] == [True, True]
+
+
+def test_a_watch_waits_as_long_as_the_server_asks(api, informer, transport):
+    api.sends("ERROR", {"code": 429, "details": {"retryAfterSeconds": 9}})
+
+    assert transport.pauses == [9]
+
+
+def test_only_the_first_of_several_expiries_is_listed_for_at_once(api, informer, transport):
+    for _ in range(2):
+        api.sends("ERROR", {"code": 410})
+        assert not informer.connected
+        api.lists(9)
+
+    assert [pause > 0 for pause in transport.pauses] == [False, True]
+
+
+@pytest.mark.parametrize(("lasted", "pauses"), [(0, 1), (30, 0)])
+def test_only_a_watch_that_ends_at_once_is_a_failure(api, informer, transport, lasted, pauses):
+    transport.now += lasted
+
+    assert api.answer(None) == "watch"
+    assert (len(transport.pauses), informer.connected) == (pauses, not pauses)
+
+
+def test_a_silent_watch_is_given_up_within_45_seconds(api, informer):
+    query, timeout = api.watches[-1]
+
+    assert int(query["timeoutSeconds"]) < timeout <= 45
+
+
+def test_a_forbidden_optional_resource_is_empty_and_says_so(api, transport):
+    informer = Informer(api, "/things", Object, optional=True).start()
+    api.requests.get(timeout=PATIENCE)
+
+    api.answer(ApiError(403, "forbidden"))
+    assert (informer.synced.is_set(), informer.available) == (True, False)
+
+    api.lists(5, thing("a", 1))
+    assert informer.available
 
 
 def test_our_own_write_outlives_older_news(api, informer):
