@@ -7,7 +7,7 @@ from pathlib import Path
 import grpc
 import msgspec
 import urllib3
-from google.protobuf.wrappers_pb2 import BytesValue
+from google.protobuf import descriptor_pb2, message_factory
 
 from ..model.errors import HarnessError
 from .tls import Connection, Endpoint
@@ -16,6 +16,12 @@ _EVERY_KEY = {"key": b"\0", "range_end": b"\0"}
 _WRITES_PER_TRANSACTION = 128  # etcd's default limit.
 _FEW_WRITES, _WRITES_IN_FLIGHT = 8, 128
 _PUT_TIMEOUT = 60
+
+# The two fields of etcd's PutRequest that are needed.
+_Field = descriptor_pb2.FieldDescriptorProto
+_PUT_FIELDS = [_Field(name="key", number=1, type="TYPE_BYTES"), _Field(name="value", number=2, type="TYPE_BYTES")]
+_PUT_FILE = descriptor_pb2.FileDescriptorProto(name="put.proto", message_type=[{"name": "Put", "field": _PUT_FIELDS}])
+_PutRequest = message_factory.GetMessages([_PUT_FILE])["Put"]
 
 
 class Record(msgspec.Struct):
@@ -135,6 +141,4 @@ class Etcd:
 
 
 def _put_request(pair: tuple[bytes, bytes]) -> bytes:
-    """A PutRequest has the key as field 1 and the value as field 2, whose tag is 0x12."""
-    key, value = (BytesValue(value=part).SerializeToString() for part in pair)
-    return key + b"\x12" + value[1:]
+    return _PutRequest(key=pair[0], value=pair[1]).SerializeToString()
