@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 
 import grpc
 import msgspec
@@ -19,9 +20,11 @@ _PUT_TIMEOUT = 60
 
 # The two fields of etcd's PutRequest that are needed.
 _Field = descriptor_pb2.FieldDescriptorProto
-_PUT_FIELDS = [_Field(name="key", number=1, type="TYPE_BYTES"), _Field(name="value", number=2, type="TYPE_BYTES")]
-_PUT_FILE = descriptor_pb2.FileDescriptorProto(name="put.proto", message_type=[{"name": "Put", "field": _PUT_FIELDS}])
-_PutRequest = message_factory.GetMessages([_PUT_FILE])["Put"]
+_PUT_FIELDS = [_Field(name=name, number=n, type=_Field.TYPE_BYTES) for n, name in enumerate(("key", "value"), 1)]
+_PUT_FILE = descriptor_pb2.FileDescriptorProto(
+    name="put.proto", message_type=[descriptor_pb2.DescriptorProto(name="Put", field=_PUT_FIELDS)]
+)
+_PutRequest: Any = message_factory.GetMessages([_PUT_FILE])["Put"]
 
 
 class Record(msgspec.Struct):
@@ -141,4 +144,4 @@ class Etcd:
 
 
 def _put_request(pair: tuple[bytes, bytes]) -> bytes:
-    return _PutRequest(key=pair[0], value=pair[1]).SerializeToString()
+    return bytes(_PutRequest(key=pair[0], value=pair[1]).SerializeToString())
