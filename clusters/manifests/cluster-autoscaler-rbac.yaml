@@ -1,4 +1,5 @@
 # What a Cluster Autoscaler may do. It reads what the scheduler reads, and cannot delete a pod or a node.
+# Nothing is granted that upstream's own manifests and chart do not grant.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: cluster-autoscaler, namespace: kube-system}
@@ -12,16 +13,16 @@ rules:
     verbs: &read [get, list, watch]
   - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: *read}
   - {apiGroups: [batch], resources: [jobs], verbs: *read}
-  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: *read}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceslices], verbs: *read}
   - apiGroups: [storage.k8s.io]
     resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
     verbs: *read
-  - {apiGroups: [""], resources: [nodes], verbs: [patch, update]}
+  - {apiGroups: [""], resources: [nodes], verbs: [update]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
   # In any namespace, because --namespace moves its status, its priorities and its lease.
-  - {apiGroups: [""], resources: [configmaps], verbs: [create, delete, get, list, patch, update, watch]}
+  - {apiGroups: [""], resources: [configmaps], verbs: [create, delete, get, list, update, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [cluster-autoscaler], verbs: [get, update]}
 ---

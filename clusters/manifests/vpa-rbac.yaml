@@ -1,4 +1,5 @@
 # What each VPA component may do. A subject that needs more fails its cases with the API server's refusal in its log.
+# No component is granted anything that upstream's own manifest does not grant it.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: vpa-recommender, namespace: kube-system}
@@ -87,19 +88,51 @@ subjects:
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: vpa-leases, namespace: kube-system}
+metadata: {name: vpa-recommender-lease, namespace: kube-system}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - apiGroups: [coordination.k8s.io]
     resources: [leases]
-    resourceNames: [vpa-admission-controller, vpa-recommender, vpa-recommender-lease, vpa-updater]
-    verbs: [get, patch, update]
+    resourceNames: [vpa-recommender, vpa-recommender-lease]
+    verbs: [get, update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: vpa-leases, namespace: kube-system}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: vpa-leases}
+metadata: {name: vpa-recommender-lease, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: vpa-recommender-lease}
 subjects:
   - {kind: ServiceAccount, name: vpa-recommender, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: vpa-updater-lease, namespace: kube-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-updater]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: vpa-updater-lease, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: vpa-updater-lease}
+subjects:
   - {kind: ServiceAccount, name: vpa-updater, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: vpa-admission-lease, namespace: kube-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [vpa-admission-controller]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: vpa-admission-lease, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: vpa-admission-lease}
+subjects:
   - {kind: ServiceAccount, name: vpa-admission, namespace: kube-system}

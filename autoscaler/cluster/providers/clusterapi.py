@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
@@ -189,25 +189,36 @@ class ClusterApi:
             self._leaving.update(machine.metadata.uid for machine in machines)
 
     def _mark(self, machine: Machine, mark: str | None) -> None:
-        path = self._path("Machine", machine.metadata.namespace, machine.metadata.name)
-        self._client.patch(path, {"metadata": {"annotations": {f"{self._api_group}/delete-machine": mark}}})
+        def edit(found: dict[str, Any]) -> None:
+            key, metadata = f"{self._api_group}/delete-machine", found["metadata"]
+            others = {name: value for name, value in metadata.get("annotations", {}).items() if name != key}
+            metadata["annotations"] = others | {key: mark} if mark else others
+
+        self._update(self._path("Machine", machine.metadata.namespace, machine.metadata.name), edit)
 
     def _resize(self, group: Group, change: int, *, floor: int = 0) -> None:
-        path = self._path(*group.id.split("/")) + "/scale"
-        for attempts_left in reversed(range(_WRITE_ATTEMPTS)):
-            scale = msgspec.json.decode(self._client.get(path))
+        def edit(scale: dict[str, Any]) -> None:
             replicas = scale["spec"].get("replicas", 0) + change
             if replicas < floor or (change > 0 and replicas > group.max_size):
                 raise CloudError(f"{group.id} cannot have {replicas} replicas, only {floor} to {group.max_size}")
+            scale["spec"] = {"replicas": replicas}
+
+        answer = self._update(self._path(*group.id.split("/")) + "/scale", edit)
+        self._scales[group.id] = msgspec.json.decode(answer, type=Scalable)
+
+    def _update(self, path: str, edit: Callable[[dict[str, Any]], None]) -> bytes:
+        """Read and replace, because upstream's roles grant no patch on Machines."""
+        attempts_left = _WRITE_ATTEMPTS
+        while True:
+            found = msgspec.json.decode(self._client.get(path))
+            edit(found)
             try:
-                answer = self._client.put(path, scale | {"spec": {"replicas": replicas}})
+                return self._client.put(path, found)
             except ApiError as error:
                 # Cluster API's controllers keep writing the status.
+                attempts_left -= 1
                 if error.status != HTTPStatus.CONFLICT or not attempts_left:
                     raise
-            else:
-                self._scales[group.id] = msgspec.json.decode(answer, type=Scalable)
-                return
 
 
 @contextlib.contextmanager

@@ -1,7 +1,10 @@
 """Tells the cluster that the webhook is there: its configuration for the API server, its Lease for the updater."""
 
 import socket
+from http import HTTPStatus
 from typing import Any
+
+import msgspec
 
 from ...runtime import clock
 from ...runtime.client import JSON_PATCH, ApiError, Client
@@ -66,9 +69,13 @@ def renew_lease(client: Client) -> None:
         "leaseDurationSeconds": RENEWAL_SECONDS,
         "renewTime": timestamp(clock.wall(), micro=True),
     }
+    # Read and replaced, because upstream's role grants no patch on Leases.
     try:
-        client.patch(leases_path(ADMISSION_LEASE), {"spec": spec})
+        lease = msgspec.json.decode(client.get(leases_path(ADMISSION_LEASE)))
+        client.put(leases_path(ADMISSION_LEASE), lease | {"spec": spec})
     except ApiError as error:
-        if error.status != 404:
+        if error.status == HTTPStatus.NOT_FOUND:
+            client.post(leases_path(), {"metadata": {"name": ADMISSION_LEASE}, "spec": spec})
+        # A conflict means that another replica has just renewed it.
+        elif error.status != HTTPStatus.CONFLICT:
             raise
-        client.post(leases_path(), {"metadata": {"name": ADMISSION_LEASE}, "spec": spec})

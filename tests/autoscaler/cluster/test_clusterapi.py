@@ -55,20 +55,23 @@ class Management:
         last = path.rpartition("/")[2]
         if last in self.lists:
             return json.dumps({"metadata": {"resourceVersion": "1"}, "items": self.lists[last]}).encode()
+        if "/machines/" in path:
+            return json.dumps(item(last, annotations={MARK: "yes"} if last in self.marked else {})).encode()
         if last != "scale" and path not in self.others:
             raise ApiError(404, path)
         return json.dumps(self.others.get(path, self.scale)).encode()
 
     def put(self, path, body):
+        if "/machines/" in path:
+            metadata = body["metadata"]
+            (self.marked.add if MARK in metadata["annotations"] else self.marked.discard)(metadata["name"])
+            return json.dumps(body).encode()
         assert path == f"/apis/{API}/v1beta2/namespaces/ns/machinedeployments/a/scale"
         if self.failures:
             raise ApiError(self.failures.pop(), "no")
         self.scale = copy.deepcopy(body)
         self.scale["metadata"]["resourceVersion"] = str(int(body["metadata"]["resourceVersion"]) + 1)
         return json.dumps(self.scale).encode()
-
-    def patch(self, path, body):
-        (self.marked.add if body["metadata"]["annotations"][MARK] else self.marked.discard)(path.rpartition("/")[2])
 
 
 @pytest.fixture
