@@ -3,8 +3,11 @@
 import re
 from functools import lru_cache
 
-_QUANTITY = re.compile(r"([+-]?)(?=\.?\d)(\d{0,40})\.?(\d{0,40})(?:([KMGTPE])i|[eE]([+-]?\d{1,2})|([numkMGTPE]?))")
+_QUANTITY = re.compile(r"([+-]?)(?=\.?\d)(\d*)\.?(\d*)(?:([KMGTPE])i|[eE]([+-]?\d{1,20})|([numkMGTPE]?))", re.ASCII)
 _EXPONENTS = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+_LARGEST_POWER = 40
+"""The API takes any exponent. Amounts stop at this power of ten, which no machine has and which fits a float."""
+_EXACT_DIGITS = 200
 
 
 @lru_cache(maxsize=4096)
@@ -14,9 +17,14 @@ def scaled(quantity: str | float, digits: int) -> int:
     if not match:
         raise ValueError(f"{quantity!r} is not a quantity")
     sign, whole, fraction, binary, exponent, suffix = match.groups()
-    amount = int(whole + fraction) << (10 * ("KMGTPE".index(binary) + 1) if binary else 0)
-    power = digits - len(fraction) + (int(exponent) if exponent else _EXPONENTS[suffix or ""])
+    figures = (whole + fraction).lstrip("0")
+    kept, dropped = figures[:_EXACT_DIGITS], figures[_EXACT_DIGITS:]
+    amount = (int(kept or 0) + bool(dropped.strip("0"))) << (10 * ("KMGTPE".index(binary) + 1) if binary else 0)
+    power = digits + len(dropped) - len(fraction) + (int(exponent) if exponent else _EXPONENTS[suffix or ""])
+    # Beyond these bounds the result is the same, and the power would take long to compute.
+    power = max(-2 * _EXACT_DIGITS, min(power, _LARGEST_POWER + digits))
     magnitude: int = amount * 10**power if power >= 0 else -(-amount // 10**-power)
+    magnitude = min(magnitude, 10 ** (_LARGEST_POWER + digits))
     return -magnitude if sign == "-" else magnitude
 
 

@@ -28,7 +28,23 @@ def test_formatting_is_canonical(thousandths, text):
     assert quantity.format_milli(thousandths) == text
 
 
-@pytest.mark.parametrize("text", ["", ".", "m", "1K", "1ki", "1 Gi", "1.2.3", "1e9999999"])
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("1e102", 10**40),
+        ("-1e9999999999", -(10**40)),
+        ("0e9999999999", 0),
+        ("1e-9999999999", 1),
+        pytest.param("9" * 5000, 10**40, id="long-whole"),
+        pytest.param("1." + "0" * 5000 + "1", 2, id="long-fraction"),
+        pytest.param("1" + "0" * 5000 + "e-4999", 10, id="long-and-small"),
+    ],
+)
+def test_every_quantity_that_the_api_takes_is_read(text, value):
+    assert quantity.whole(text) == value
+
+
+@pytest.mark.parametrize("text", ["", ".", "m", "1K", "1ki", "1 Gi", "1.2.3", "1e1.5", "\u0661"])
 def test_other_text_is_refused(text):
     with pytest.raises(ValueError, match="not a quantity"):
         quantity.whole(text)
