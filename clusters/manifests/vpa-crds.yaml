@@ -1,5 +1,5 @@
-# The autoscaling.k8s.io/v1 API. The schema fixes only types and closed sets of values; the rules between fields are
-# left to the admission controller under test.
+# The autoscaling.k8s.io/v1 API. The schema has upstream's types, closed sets of values and bounds. The other rules
+# between fields are left to the admission controller under test.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -48,13 +48,29 @@ spec:
                     required: [name]
                     properties:
                       name: {type: string}
-                startupBoost: &open {type: object, x-kubernetes-preserve-unknown-fields: true}
+                startupBoost: &boost
+                  type: object
+                  properties:
+                    cpu:
+                      type: object
+                      required: [type]
+                      properties:
+                        type: {type: string, enum: [Factor, Quantity]}
+                        factor: {type: integer, format: int32}
+                        quantity: &quantity
+                          x-kubernetes-int-or-string: true
+                          pattern: '^[+-]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?(\d+\.?\d*|\.\d+))?$'
+                        durationSeconds: {type: integer, format: int32}
+                      x-kubernetes-validations:
+                        - rule: "self.type == 'Factor' ? has(self.factor) && !has(self.quantity)
+                            : has(self.quantity) && !has(self.factor)"
+                          message: set the one of factor and quantity that type names
                 updatePolicy:
                   type: object
                   properties:
-                    updateMode: {type: string}
+                    updateMode: {type: string, enum: ["Off", Initial, Recreate, InPlaceOrRecreate, InPlace, Auto]}
                     minReplicas: {type: integer, format: int32}
-                    evictAfterOOMSeconds: {type: integer, format: int32}
+                    evictAfterOOMSeconds: {type: integer, format: int32, minimum: 1}
                     evictionRequirements:
                       type: array
                       items:
@@ -74,24 +90,22 @@ spec:
                         type: object
                         properties:
                           containerName: {type: string}
-                          mode: {type: string}
+                          mode: {type: string, enum: [Auto, "Off"]}
                           minAllowed: &amounts
                             type: object
-                            additionalProperties: &quantity
-                              x-kubernetes-int-or-string: true
-                              pattern: '^[+-]?(\d+\.?\d*|\.\d+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?\d{1,2})?$'
+                            additionalProperties: *quantity
                           maxAllowed: *amounts
                           controlledResources: *names
                           controlledValues: {type: string, enum: [RequestsAndLimits, RequestsOnly]}
                           oomBumpUpRatio: *quantity
                           oomMinBumpUp: *quantity
-                          memoryAggregationIntervalSeconds: {type: integer, format: int32}
-                          memoryAggregationIntervalCount: {type: integer, format: int64}
-                          startupBoost: *open
+                          memoryAggregationIntervalSeconds: {type: integer, format: int32, minimum: 1}
+                          memoryAggregationIntervalCount: {type: integer, format: int64, minimum: 1}
+                          startupBoost: *boost
             status:
               type: object
               properties:
-                observedGeneration: {type: integer, format: int64}
+                observedGeneration: {type: integer, format: int64, minimum: 0}
                 conditions:
                   type: array
                   items:
@@ -102,7 +116,7 @@ spec:
                       status: {type: string}
                       reason: {type: string}
                       message: {type: string}
-                      observedGeneration: {type: integer, format: int64}
+                      observedGeneration: {type: integer, format: int64, minimum: 0}
                       lastTransitionTime: {type: string, format: date-time}
                 recommendation:
                   type: object
