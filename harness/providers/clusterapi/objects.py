@@ -46,6 +46,8 @@ def describe(group: Group, namespace: str) -> list[Object]:
     deployment = made("MachineDeployment", name, scalable)
     deployment["metadata"]["annotations"] = _annotations(group.spec)
     machine_set = made("MachineSet", name, scalable, deployment)
+    # From 1.35 upstream takes a MachineSet without a revision for the old one of a rollout, and removes no node.
+    machine_set["metadata"]["annotations"] = {"machinedeployment.clusters.x-k8s.io/revision": "1"}
     machines = [
         made("Machine", each.machine.name, {} if each.error else {"providerID": provider_id}, machine_set)
         | {"status": _status(each)}
