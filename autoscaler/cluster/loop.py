@@ -216,6 +216,8 @@ class Autoscaler:
             log.info(f"Node {name} is unneeded", v=2)
         for name, blocker in planner.blockers.items():
             log.info(f"Node {name} cannot be removed: {blocker}", v=2)
+        for node, doubt in planner.doubts.items():
+            self._events.on_node(node, "ScaleDownBlocked", f"the node is kept: {doubt}", warning=True)
 
         paused = paused or planner.cooldowns.holds(None, view.now.timer)
         removed = False

@@ -114,13 +114,14 @@ class Remover:
     def _dispatch(self, units: Sequence[Unit], gpu_label: str, due: float) -> None:
         # The scheduler may have bound pods before it saw the taint, so the nodes are judged again afterwards.
         clock.sleep_until(due)
+        stale = [f"the watch of {path} is broken" for path in self._watch.out_of_touch()]
         snapshot = self._watch.snapshot()
         on_node = sort_pods(snapshot.pods, self._options).on_node
         rules = EvictionRules(snapshot, self._options, clock.wall())
         for unit in units:
             pods = [[pod for pod in on_node.get(removal.node.name, ()) if pod.node] for removal in unit]
             objections = [_objection(removal, rules, found) for removal, found in zip(unit, pods, strict=True)]
-            if objection := next(filter(None, objections), None):
+            if objection := next(filter(None, [*stale, *objections]), None):
                 self._abort(unit, f"the node can no longer be removed: {objection}")
             else:
                 threading.Thread(target=self._remove, args=(unit, pods, gpu_label), daemon=True).start()

@@ -11,7 +11,7 @@ import msgspec
 from . import clock, log
 from .backoff import Backoff
 from .client import ApiError, Client, Status
-from .objects import Metadata, Object
+from .objects import Metadata, Object, Struct, Unreadable
 
 T = TypeVar("T")
 W = TypeVar("W", bound=Object)
@@ -40,6 +40,17 @@ class _Event(msgspec.Struct):
     object: msgspec.Raw
 
 
+class _Names(Struct):
+    name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    resource_version: str = ""
+
+
+class _Named(Struct):
+    metadata: _Names
+
+
 _decode_page = msgspec.json.Decoder(_Page).decode
 _decode_event = msgspec.json.Decoder(_Event).decode
 
@@ -47,6 +58,8 @@ _decode_event = msgspec.json.Decoder(_Event).decode
 class Informer(Generic[T]):
     """Holds the objects at `path`, decoded as `wire` and then passed through `convert` if there is one.
 
+    An object that cannot be read is held as what `stand_in` makes of it. Pass None, which leaves it out, only where
+    a missing object already leads to the cautious decision.
     `on_change(old, new)` runs on the informer's thread; `old` is None for an addition and `new` for a removal.
     An `optional` resource that is not served or not allowed reads as empty, and not `available`.
     """
@@ -58,6 +71,7 @@ class Informer(Generic[T]):
         path: str,
         wire: type[W],
         *,
+        stand_in: Callable[[Unreadable], W] | None,
         query: Mapping[str, str] | None = None,
         on_change: Callable[[W | None, W | None], None] | None = None,
         optional: bool = False,
@@ -70,6 +84,7 @@ class Informer(Generic[T]):
         wire: type[W],
         convert: Callable[[W], T],
         *,
+        stand_in: Callable[[Unreadable], T] | None,
         query: Mapping[str, str] | None = None,
         on_change: Callable[[T | None, T | None], None] | None = None,
         optional: bool = False,
@@ -81,6 +96,7 @@ class Informer(Generic[T]):
         wire: type[W],
         convert: Callable[[W], Any] = lambda decoded: decoded,
         *,
+        stand_in: Callable[[Unreadable], Any] | None,
         query: Mapping[str, str] | None = None,
         on_change: Callable[[Any, Any], None] | None = None,
         optional: bool = False,
@@ -95,7 +111,7 @@ class Informer(Generic[T]):
         self._client, self._query, self._optional = client, dict(query or {}), optional
         self._decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(wire)
         self._convert: Callable[[Any], T] = convert
-        self._on_change = on_change
+        self._stand_in, self._on_change = stand_in, on_change
         self._lock = threading.Lock()
         self._objects: dict[str, T] = {}
         self._position = 0
@@ -238,8 +254,14 @@ class Informer(Generic[T]):
         try:
             decoded = self._decoder.decode(raw)
             return decoded.metadata, self._convert(decoded)
-        except ValueError as error:
-            # One odd object must not hide all the others.
-            metadata = msgspec.json.decode(raw, type=Object).metadata
-            log.error(f"Ignoring {metadata.key} of {self.path}: {error}")
-            return metadata, None
+        except Exception as error:  # noqa: BLE001 - whatever is wrong with one object, it must not hide the others
+            found = Unreadable(_metadata(raw), str(error), bytes(raw))
+            log.error(f"Cannot read {found.metadata.key} of {self.path}: {error}")
+            return found.metadata, self._stand_in(found) if self._stand_in else None
+
+
+def _metadata(raw: bytes | msgspec.Raw) -> Metadata:
+    try:
+        return msgspec.json.decode(raw, type=Object).metadata
+    except ValueError:
+        return Metadata(**msgspec.structs.asdict(msgspec.json.decode(raw, type=_Named).metadata))

@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from typing import NamedTuple, TypeVar
 
 import msgspec
 
 
 class Struct(msgspec.Struct, rename="camel", kw_only=True, omit_defaults=True, gc=False):
     """Base of API structs: snake_case here, camelCase on the wire."""
+
+
+S = TypeVar("S", bound=Struct)
 
 
 class Owner(Struct):
@@ -42,6 +46,22 @@ class Metadata(Struct):
 
 class Object(Struct):
     metadata: Metadata = msgspec.field(default_factory=Metadata)
+
+
+class Unreadable(NamedTuple):
+    """An object that exists, but that could not be decoded."""
+
+    metadata: Metadata
+    """At least its name, namespace, UID and version."""
+    reason: str
+    raw: bytes
+
+    def part(self, wire: type[S]) -> S:
+        """Decode a few fields alone. If even those cannot be read, they have their defaults."""
+        try:
+            return msgspec.json.decode(self.raw, type=wire)
+        except ValueError:
+            return wire()
 
 
 class Requirement(msgspec.Struct, frozen=True):

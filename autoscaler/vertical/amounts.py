@@ -12,11 +12,15 @@ Quantities = dict[str, str | int | float]
 
 
 def parse_amounts(quantities: Quantities) -> Amounts:
+    """Raises `ValueError`."""
     amounts = {}
     if CPU in quantities:
         amounts[CPU] = milli(quantities[CPU])
     if MEMORY in quantities:
         amounts[MEMORY] = whole(quantities[MEMORY])
+    # The VPA's schema lets them through, and the API server would refuse every pod that was given one.
+    if amounts.get(CPU, 0) < 0 or amounts.get(MEMORY, 0) < 0:
+        raise ValueError(f"{quantities} has a negative amount")
     return amounts
 
 

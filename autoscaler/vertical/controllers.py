@@ -8,10 +8,10 @@ from urllib.parse import quote
 import msgspec
 from msgspec import field
 
-from ..runtime import clock, log
+from ..runtime import clock
 from ..runtime.client import ApiError, Client
 from ..runtime.informer import Informer
-from ..runtime.objects import LabelSelector, Object, Struct
+from ..runtime.objects import LabelSelector, Object, Struct, Unreadable
 from .targets import Controller, Reference, owner_of, parse_selector
 
 _Wire = TypeVar("_Wire")
@@ -92,7 +92,7 @@ class Controllers:
 
     def __init__(self, client: Client, namespace: str) -> None:
         self._client, self._namespace = client, namespace
-        self._informers: dict[str, Informer[Controller]] = {}
+        self._informers: dict[str, Informer[Controller | Unreadable]] = {}
         self._scales: dict[Reference, Controller | None] = {}
         self._discovered: dict[str, _Discovery] = {}
         self._forget_at = 0.0
@@ -104,26 +104,32 @@ class Controllers:
         informer = self._informer(reference.kind)
         if not (informer.synced.is_set() or informer.synced.wait(_SYNC_SECONDS)):
             raise ApiError(0, f"cannot list {informer.path}")
-        return informer.get(f"{reference.namespace}/{reference.name}")
+        return _held(informer, reference)
 
     def current(self, reference: Reference) -> Controller | None:
         """Asks the API server after a miss, because a new controller's first pod can overtake its watch event."""
         if reference.kind not in _BUILT_IN:
             return self._scalable(reference)
-        if found := self._informer(reference.kind).get(f"{reference.namespace}/{reference.name}"):
+        if found := _held(self._informer(reference.kind), reference):
             return found
         api_version, convert = _BUILT_IN[reference.kind]
         path = api_path(api_version, reference.namespace, f"{reference.kind.lower()}s", reference.name)
         wire = self._read(path, _Workload)
         return convert(wire) if wire else None
 
-    def _informer(self, kind: str) -> Informer[Controller]:
+    def out_of_touch(self) -> list[str]:
+        """The kinds whose copies may be stale. One that has never been listed has no copy."""
+        return [each.path for each in self._informers.copy().values() if each.synced.is_set() and not each.connected]
+
+    def _informer(self, kind: str) -> Informer[Controller | Unreadable]:
         if kind not in self._informers:
             with self._lock:
                 if kind not in self._informers:
                     api_version, convert = _BUILT_IN[kind]
                     path = api_path(api_version, self._namespace, f"{kind.lower()}s")
-                    self._informers[kind] = Informer(self._client, path, _Workload, convert).start()
+                    self._informers[kind] = Informer[Controller | Unreadable](
+                        self._client, path, _Workload, convert, stand_in=lambda found: found
+                    ).start()
         return self._informers[kind]
 
     def _scalable(self, reference: Reference) -> Controller | None:
@@ -131,7 +137,10 @@ class Controllers:
             self._scales, self._discovered, self._forget_at = {}, {}, clock.timer() + _SCALE_FRESH_SECONDS
         scales = self._scales
         if reference not in scales:
-            scales[reference] = self._read_scale(reference)
+            try:
+                scales[reference] = self._read_scale(reference)
+            except ValueError as error:
+                raise _unreadable(reference, str(error)) from None
         return scales[reference]
 
     def _read_scale(self, reference: Reference) -> Controller | None:
@@ -144,11 +153,8 @@ class Controllers:
         for resource in served.resources:
             if resource.kind == reference.kind and f"{resource.name}/scale" in names:
                 path = api_path(reference.api_version, reference.namespace, resource.name, reference.name, "scale")
-                try:
-                    wire = self._read(path, _Workload)
-                    return _scale(wire) if wire else None
-                except ValueError as error:
-                    log.warning(f"Ignoring {path}: {error}")
+                wire = self._read(path, _Workload)
+                return _scale(wire) if wire else None
         return None
 
     def _read(self, path: str, wire: type[_Wire]) -> _Wire | None:
@@ -158,3 +164,14 @@ class Controllers:
             if error.status not in (400, 404):
                 raise
             return None
+
+
+def _held(informer: Informer[Controller | Unreadable], reference: Reference) -> Controller | None:
+    found = informer.get(f"{reference.namespace}/{reference.name}")
+    if isinstance(found, Unreadable):
+        raise _unreadable(reference, found.reason)
+    return found
+
+
+def _unreadable(reference: Reference, reason: str) -> ApiError:
+    return ApiError(0, f"{reference.kind} {reference.name} cannot be read: {reason}")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import field
 
-from ..runtime.objects import Object, Struct
+from ..runtime.objects import Object, Struct, Unreadable
 from .amounts import Amounts, Quantities, parse_amounts
 from .targets import owner_of
 
@@ -86,6 +86,11 @@ class Pod:
         # During a resize the spec holds a wish; the status holds what the container has.
         granted = {status.name: status.resources for status in wire.status.container_statuses}
         self.sizes = {each.name: size_of(granted.get(each.name) or each.resources) for each in wire.spec.containers}
+
+
+def unreadable_pod(found: Unreadable) -> Pod:
+    """It has no container to update, and counts as a replica that is not running."""
+    return Pod(PodObject(metadata=found.metadata, status=PodStatus(phase="Pending")))
 
 
 def size_of(resources: Resources) -> Size:

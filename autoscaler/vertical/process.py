@@ -10,9 +10,11 @@ from ..runtime.client import ApiError, Client
 from ..runtime.election import LeaderElection
 from ..runtime.informer import Informer
 from ..runtime.metrics import Registry
+from ..runtime.objects import Unreadable
 from .controllers import Controllers, api_path
 from .options import LoopFlags, VpaFlags
-from .vpa import API_VERSION, VPAS, Vpa, VpaObject
+from .sizing import LimitRange
+from .vpa import API_VERSION, VPAS, Vpa, VpaObject, unreadable_vpa
 
 ADMISSION_LEASE = "vpa-admission-controller"
 
@@ -35,7 +37,9 @@ class Surroundings:
         self.client = Client.connect(flags.kubeconfig, flags.kube_api_qps, int(flags.kube_api_burst))
         self._namespace, self.ignored = flags.vpa_object_namespace, frozenset(flags.ignored_vpa_object_namespaces)
         self.controllers = Controllers(self.client, self._namespace)
-        self.vpa_informer = Informer(self.client, self.path(API_VERSION, VPAS), VpaObject, Vpa).start()
+        self.vpa_informer = Informer(
+            self.client, self.path(API_VERSION, VPAS), VpaObject, Vpa, stand_in=unreadable_vpa
+        ).start()
         self._informers: list[Informer[Any]] = [self.vpa_informer]
 
     def path(self, api_version: str, plural: str) -> str:
@@ -43,6 +47,12 @@ class Surroundings:
 
     def vpas(self) -> list[Vpa]:
         return [vpa for vpa in self.vpa_informer.items() if vpa.metadata.namespace not in self.ignored]
+
+    def watch_limit_ranges(self) -> Informer[LimitRange | Unreadable]:
+        path = self.path("v1", "limitranges")
+        return Informer[LimitRange | Unreadable](
+            self.client, path, LimitRange, lambda read: read, stand_in=lambda found: found
+        ).start()
 
     def wait_for(self, informers: Iterable[Informer[Any]]) -> None:
         """The program cannot work without these, and is not healthy until they are listed."""
@@ -55,7 +65,7 @@ class Surroundings:
 
     def out_of_touch(self) -> list[str]:
         """The resources whose copies may be stale."""
-        return [informer.path for informer in self._informers if not informer.connected]
+        return [each.path for each in self._informers if not each.connected] + self.controllers.out_of_touch()
 
 
 def run_loop(
@@ -69,7 +79,7 @@ def run_loop(
     """Once leading, call `prepare`, and then the function that it returns every `interval` seconds."""
     latency = registry.histogram("execution_latency_seconds", "Time that a loop takes", "step")
     surroundings = Surroundings(flags)
-    health = monitoring.Health(surroundings.unsynced, _SILENT_LOOPS * interval)
+    health = monitoring.Health(surroundings.unsynced, _SILENT_LOOPS * interval, _SILENT_LOOPS * interval)
     monitoring.serve(address, registry, health)
     namespace, name = flags.leader_elect_resource_namespace, flags.leader_elect_resource_name
     election = LeaderElection(surroundings.client, namespace, name, flags) if flags.leader_elect else None
@@ -85,6 +95,9 @@ def run_loop(
                 run_once()
             except ApiError as error:
                 log.error(f"The loop was cut short: {error}")
+            except Exception:  # noqa: BLE001 - a restart would lose the recommender's history, and meet the same fault
+                log.exception("The loop failed")
+                continue
         health.loop_succeeded()
     if election:
         election.release()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from ..runtime.objects import Object, Struct
+from ..runtime.objects import Object, Struct, Unreadable
 from .amounts import RESOURCES, Amounts, Quantities, clamped, divided_up, parse_amounts
 from .pods import Size
 from .vpa import Policy, Recommendation, Vpa
@@ -21,6 +21,11 @@ class LimitRangeItem(Struct):
     min: Quantities = msgspec.field(default_factory=dict)
     max: Quantities = msgspec.field(default_factory=dict)
     default: Quantities = msgspec.field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        # An amount that makes no sense must fail here, where it costs only this namespace.
+        for quantities in (self.min, self.max, self.default):
+            parse_amounts(quantities)
 
 
 class LimitRangeSpec(Struct):
@@ -51,12 +56,17 @@ class Allowance:
 
     container: Bounds = field(default_factory=Bounds)
     pod: Bounds = field(default_factory=Bounds)
+    unreadable: str = ""
+    """Why one of them could not be read, if so. No size is then known to be allowed."""
 
 
-def allowances(limit_ranges: Iterable[LimitRange]) -> defaultdict[str, Allowance]:
+def allowances(limit_ranges: Iterable[LimitRange | Unreadable]) -> defaultdict[str, Allowance]:
     by_namespace: defaultdict[str, Allowance] = defaultdict(Allowance)
     for limit_range in limit_ranges:
         allowance = by_namespace[limit_range.metadata.namespace]
+        if isinstance(limit_range, Unreadable):
+            allowance.unreadable = f"LimitRange {limit_range.metadata.key}: {limit_range.reason}"
+            continue
         for item in limit_range.spec.limits or ():
             if bounds := {"Container": allowance.container, "Pod": allowance.pod}.get(item.type):
                 bounds.tighten(item)
@@ -64,7 +74,12 @@ def allowances(limit_ranges: Iterable[LimitRange]) -> defaultdict[str, Allowance
 
 
 def fit(vpa: Vpa, sizes: Mapping[str, Size], allowance: Allowance) -> dict[str, Recommendation]:
-    """The recommendation for each of the pod's containers that has one, within every bound that applies."""
+    """The recommendation for each of the pod's containers that has one, within every bound that applies.
+
+    Raises `ValueError` if the VPA or a LimitRange cannot be read.
+    """
+    if allowance.unreadable:
+        raise ValueError(allowance.unreadable)
     fitted = {name: found for name, found in vpa.recommendations.items() if name in sizes}
     if fitted and (allowance.pod.minimum or allowance.pod.maximum):
         fitted = _share_pod_bounds(fitted, sizes, allowance.pod)

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Self
 
 from msgspec import field
 
-from ..runtime.objects import Metadata, Object, Struct, seconds
+from ..runtime.objects import Metadata, Object, Struct, Unreadable, seconds
 from .amounts import RESOURCES, Amounts, Quantities, parse_amounts
 
 API_VERSION = "autoscaling.k8s.io/v1"
@@ -116,9 +116,11 @@ class Recommendation(NamedTuple):
 
 
 class Vpa:
-    __slots__ = ("_policies", "_recommendations", "metadata", "mode", "spec", "status", "update_policy")
+    __slots__ = ("_policies", "_recommendations", "metadata", "mode", "spec", "status", "unreadable", "update_policy")
 
-    def __init__(self, wire: VpaObject) -> None:
+    def __init__(self, wire: VpaObject, unreadable: str = "") -> None:
+        self.unreadable = unreadable
+        """Why its object could not be read, if so. It still rules its target, and then nothing is changed there."""
         self.metadata: Metadata = wire.metadata
         self.spec = wire.spec
         self.status = wire.status
@@ -135,6 +137,9 @@ class Vpa:
 
     @property
     def recommendations(self) -> Mapping[str, Recommendation]:
+        """Raises `ValueError`. The recommender never asks, so it can replace a status that makes no sense."""
+        if self.unreadable:
+            raise ValueError(self.unreadable)
         if self._recommendations is None:
             self._recommendations = {
                 each.container_name: Recommendation(
@@ -148,3 +153,23 @@ class Vpa:
     def seniority(self) -> tuple[float, str]:
         """Of several VPAs on one controller, the lowest rules: the oldest, then the first by name."""
         return seconds(self.metadata.creation_timestamp), self.metadata.name
+
+
+class _Mode(Struct):
+    update_mode: str | None = None
+
+
+class _Claim(Struct):
+    target_ref: Named | None = None
+    update_policy: _Mode = field(default_factory=_Mode)
+
+
+class _Claimant(Struct):
+    spec: _Claim = field(default_factory=_Claim)
+
+
+def unreadable_vpa(found: Unreadable) -> Vpa:
+    """Without it, a younger VPA would take over the target, and the checkpoints would be removed as orphans."""
+    claim = found.part(_Claimant).spec
+    spec = Spec(target_ref=claim.target_ref, update_policy=UpdatePolicy(update_mode=claim.update_policy.update_mode))
+    return Vpa(VpaObject(metadata=found.metadata, spec=spec), found.reason)

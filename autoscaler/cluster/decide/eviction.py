@@ -8,7 +8,7 @@ from ..model.pods import Pod
 from ..model.shapes import Shape
 from ..model.snapshot import Snapshot
 from ..options import Options
-from .simulation import DEVICE_CLAIMS
+from .attachments import unsimulated_storage
 
 _REPLICATING = ("ReplicaSet", "ReplicationController", "StatefulSet", "Job")
 
@@ -20,6 +20,8 @@ class Drain(NamedTuple):
     blocker: str | None = None
     awaits_completion: bool = False
     """A pod there is to be left to finish."""
+    is_doubt: bool = False
+    """The blocker is a limit of this autoscaler, and no rule that the pod's owner would know of."""
 
 
 class EvictionRules:
@@ -36,6 +38,8 @@ class EvictionRules:
     def drain(self, pods: Iterable[Pod]) -> Drain:
         moving, awaits_completion = [], False
         for pod in pods:
+            if pod.unreadable:
+                return Drain(blocker=f"pod {pod.key} cannot be read: {pod.unreadable}", is_doubt=True)
             if pod.mirror or pod.long_terminating(self._wall):
                 continue
             consent = pod.settings.get("safe-to-evict")
@@ -48,8 +52,8 @@ class EvictionRules:
                 continue
             if consent == "on-completion":
                 awaits_completion = True
-            elif pod.shape.has_device_claims:
-                return Drain(blocker=f"pod {pod.key}: {DEVICE_CLAIMS}")
+            elif unknown := pod.shape.unsimulated or unsimulated_storage(pod.shape, self._snapshot.storage):
+                return Drain(blocker=f"pod {pod.key}: this autoscaler cannot simulate {unknown}", is_doubt=True)
             else:
                 moving.append(pod)
         return Drain(moving, None, awaits_completion)

@@ -67,6 +67,8 @@ class Priorities:
             self._patterns = [(rank, re.compile(pattern)) for rank, patterns in table.items() for pattern in patterns]
         except re.error as error:
             raise ValueError(f"{error.pattern!r} is not a regular expression: {error}") from None
+        except (OverflowError, RecursionError) as error:
+            raise ValueError(f"a regular expression is too large: {error}") from None
 
     def rank(self, group: Group) -> float:
         """Minus infinity for a group that is not listed."""

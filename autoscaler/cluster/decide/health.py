@@ -250,6 +250,8 @@ class Repairs(NamedTuple):
 
 def plan_repairs(health: GroupHealth, options: Options) -> Repairs:
     group = health.group
+    if group.unreadable:
+        return Repairs([], [], 0)
     if group.options.zero_or_max and (health.failed or health.long_unregistered):
         # Such a group is of no use in part.
         everything = [instance for instance in group.instances if not instance.deleting]

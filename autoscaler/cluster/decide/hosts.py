@@ -8,7 +8,7 @@ from ..model.shapes import HostPort, Needs
 
 
 class Host:
-    __slots__ = "cpu", "memory", "node", "other_used", "pods", "ports"
+    __slots__ = "cpu", "memory", "node", "other_used", "pods", "ports", "slots"
 
     def __init__(self, node: Node, pods: Iterable[Pod] = ()) -> None:
         self.reset(node, pods)
@@ -19,8 +19,11 @@ class Host:
         self.cpu, self.memory = node.allocatable.get("cpu", 0), node.allocatable.get("memory", 0)
         self.other_used: Amounts = {}
         self.ports: list[HostPort] = []
+        self.slots = node.allocatable.get("pods", 0)
         for pod in self.pods:
             self.charge(pod.shape.needs, 1)
+            if pod.unreadable:
+                self.slots = 0
 
     def charge(self, needs: Needs, count: int) -> None:
         """Take the resources of `count` pods, or give them back if it is negative."""
@@ -41,7 +44,7 @@ class Host:
 
     def room(self, needs: Needs) -> int:
         """How many more such pods the resources and host ports allow."""
-        room = self.node.allocatable.get("pods", 0) - len(self.pods)
+        room = self.slots - len(self.pods)
         if needs.cpu:
             room = min(room, self.cpu // needs.cpu)
         if needs.memory:
@@ -58,5 +61,7 @@ class Host:
             if self.free(name) < amount:
                 return f"Insufficient {name}"
         return (
-            "Too many pods" if self.free("pods") < 1 else "node(s) didn't have free ports for the requested pod ports"
+            "Too many pods"
+            if len(self.pods) >= self.slots
+            else "node(s) didn't have free ports for the requested pod ports"
         )

@@ -66,10 +66,13 @@ class Limits:
         return next((name for name in loss if self._totals[name] - loss[name] < self._bounds[name].minimum), None)
 
     def _weight(self, node: Node) -> dict[str, int]:
+        group = self._cluster.group_of.get(node.name)
+        if node.unreadable and group and (template := self._template_of(group)):
+            node = template.node
         weight = {NODES: 1, "cpu": -(-node.capacity.get("cpu", 0) // 1000), "memory": node.capacity.get("memory", 0)}
         gpu_type = node.labels.get(self._cluster.gpu_label, "")
         if gpu_type in self._bounds and gpu_type not in weight:
-            weight[gpu_type] = self._gpus(node, self._cluster.group_of.get(node.name))
+            weight[gpu_type] = self._gpus(node, group)
         return {name: amount for name, amount in weight.items() if amount}
 
     def _gpus(self, node: Node, group: Group | None) -> int:

@@ -41,6 +41,7 @@ class Kept(IntEnum):
     RECENTLY_UNREMOVABLE = 13
     NO_PLACE_TO_MOVE_PODS = 14
     BLOCKED_BY_POD = 15
+    UNEXPECTED_ERROR = 16
     AWAITS_COMPLETION = 18
 
 
@@ -104,6 +105,8 @@ class ScaleDownPlanner:
         self.kept: dict[str, Kept] = {}
         self.blockers: dict[str, str] = {}
         """Details of what the last survey newly found, by node."""
+        self.doubts: dict[Node, str] = {}
+        """Those of the blockers that come from what could not be read or simulated."""
         self.limits_reached: set[str] = set()
         """The cluster-wide minimums that held nodes back in the last selection."""
         self._options = options
@@ -118,7 +121,7 @@ class ScaleDownPlanner:
     ) -> None:
         """Find nodes that could all go together. This uses up the simulation."""
         drained_before = sum(bool(removal.drain.moving) for removal in self.unneeded.values())
-        self.unneeded, self.kept, self.blockers = {}, {}, {}
+        self.unneeded, self.kept, self.blockers, self.doubts = {}, {}, {}, {}
         self._recheck_at = {name: moment for name, moment in self._recheck_at.items() if now.timer < moment}
         if candidates := self._candidates(simulation, cluster, in_flight, now):
             rules = EvictionRules(snapshot, self._options, now.wall)
@@ -136,6 +139,8 @@ class ScaleDownPlanner:
                 if drain.blocker or not _vacate(simulation, placer, host, drain.moving):
                     self.kept[name] = Kept.BLOCKED_BY_POD if drain.blocker else Kept.NO_PLACE_TO_MOVE_PODS
                     self.blockers[name] = drain.blocker or "its pods fit nowhere else"
+                    if drain.is_doubt:
+                        self.doubts[node] = self.blockers[name]
                     self._recheck_at[name] = now.timer + self._options.unremovable_node_recheck_timeout
                     continue
                 rules.spend(pod for pod in drain.moving if pod.node == name)
@@ -199,7 +204,8 @@ class ScaleDownPlanner:
         ranked = []
         for health in cluster.groups.values():
             group = health.group
-            if group.target <= group.min_size or self.cooldowns.holds(group, now.timer):
+            is_held = group.rolling_out or group.unreadable or self.cooldowns.holds(group, now.timer)
+            if is_held or group.target <= group.min_size:
                 continue
             going = {instance.id for instance in group.instances if instance.deleting}
             for node in health.nodes:
@@ -208,6 +214,10 @@ class ScaleDownPlanner:
                     continue
                 if node.name in in_flight.removals or node.provider_id in going or _freshly_tainted(node, now.wall):
                     self.kept[node.name] = Kept.BEING_DELETED
+                    continue
+                if node.unreadable:
+                    self.kept[node.name] = Kept.UNEXPECTED_ERROR
+                    self.blockers[node.name] = self.doubts[node] = f"it cannot be read: {node.unreadable}"
                     continue
                 used = utilization(host, cluster, group, self._options, now.wall)
                 if reason := self._exclusion(node, used, cluster):
@@ -224,9 +234,10 @@ class ScaleDownPlanner:
             return Kept.UNREADY_SCALE_DOWN_DISABLED
         if node.name in self._recheck_at:
             return Kept.RECENTLY_UNREMOVABLE
-        if used > (
+        threshold = (
             settings.gpu_utilization_threshold if _is_gpu_node(node, cluster) else settings.utilization_threshold
-        ):
+        )
+        if used > threshold or math.isnan(threshold):
             return Kept.NOT_UNDERUTILIZED
         return None
 

@@ -84,6 +84,8 @@ class ScaleUpPlanner:
 
     def _admit(self, health: GroupHealth, template_of: TemplateOf) -> str | None:
         group = health.group
+        if group.unreadable:
+            return "node group cannot be read"
         if group.target >= group.max_size:
             return "max node group size reached"
         if not health.healthy:

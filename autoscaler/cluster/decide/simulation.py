@@ -1,5 +1,6 @@
 """A model of the scheduler's filters over a cluster that can be changed and changed back."""
 
+import math
 from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from ..model.nodes import HOSTNAME, Node
 from ..model.pods import Pod
 from ..model.shapes import Shape, selects_node
 from ..model.snapshot import Snapshot
+from .attachments import Attachments
 from .hosts import Host
 from .topology import Rules, Topology
 from .volumes import Alternatives, volume_constraints
@@ -19,6 +21,7 @@ class Simulation:
     def __init__(self, hosts: Iterable[Host], snapshot: Snapshot) -> None:
         self.hosts = {host.node.name: host for host in hosts}
         self.topology = Topology(self.hosts.values(), snapshot.namespaces)
+        self.attachments = Attachments(self.hosts.values(), snapshot.storage)
         self._storage = snapshot.storage
         self._volumes: dict[Shape, tuple[Alternatives, ...]] = {}
         self._undo: list[Callable[[], None]] = []
@@ -29,6 +32,10 @@ class Simulation:
             return reason
         if not host.room(shape.needs):
             return host.shortage(shape.needs)
+        if shape.mounts and self.attachments.is_taken(shape):
+            return "node(s) unavailable due to a ReadWriteOncePod claim that another pod uses"
+        if shape.mounts and self.attachments.exceeds_limit(shape, host):
+            return "node(s) exceed max volume count"
         if rules := self.topology.rules(shape):
             if rules.repelled_by(host.node.labels):
                 return "node(s) didn't match pod anti-affinity rules"
@@ -49,7 +56,7 @@ class Simulation:
         return None
 
     def volumes(self, shape: Shape) -> tuple[Alternatives, ...]:
-        if shape.claims and shape not in self._volumes:
+        if shape.mounts and shape not in self._volumes:
             self._volumes[shape] = volume_constraints(shape, self._storage)
         return self._volumes.get(shape, ())
 
@@ -69,10 +76,10 @@ class Simulation:
 
     def add(self, host: Host) -> Host:
         def remove() -> None:
-            self.topology.leave(self.hosts.pop(host.node.name))
+            self._leave(self.hosts.pop(host.node.name))
 
         self.hosts[host.node.name] = host
-        self.topology.join(host)
+        self._join(host)
         self._undo.append(remove)
         return host
 
@@ -84,23 +91,33 @@ class Simulation:
             del host.pods[-count:]
             host.charge(shape.needs, -count)
             self.topology.moved(shape, host, -count)
+            self.attachments.moved(pods, -1)
 
         host.pods += pods
         host.charge(shape.needs, count)
         self.topology.moved(shape, host, count)
+        self.attachments.moved(pods, 1)
         self._undo.append(take_back)
 
     def refit(self, host: Host, node: Node, pods: Iterable[Pod]) -> None:
         """Give the host another version of its node and other pods."""
 
         def become(node: Node, pods: Iterable[Pod]) -> None:
-            self.topology.leave(host)
+            self._leave(host)
             host.reset(node, pods)
-            self.topology.join(host)
+            self._join(host)
 
         before = host.node, host.pods
         become(node, pods)
         self._undo.append(lambda: become(*before))
+
+    def _join(self, host: Host) -> None:
+        self.topology.join(host)
+        self.attachments.moved(host.pods, 1)
+
+    def _leave(self, host: Host) -> None:
+        self.topology.leave(host)
+        self.attachments.moved(host.pods, -1)
 
 
 class _Queue:
@@ -140,13 +157,15 @@ class Placer:
     def place(self, pods: deque[Pod]) -> int:
         """Assign pods of one shape, taking them from the left until one fits nowhere. Returns how many were placed."""
         waiting, shape = len(pods), pods[0].shape
-        while pods:
+        attachments = self._simulation.attachments
+        exclusive = shape.mounts and attachments.exclusive_claims(shape)
+        while pods and not (exclusive and attachments.is_taken(shape)):
             rules = self._simulation.topology.rules(shape)
             host = self._find(shape, rules)
             if host is None:
                 break
             # Under inter-pod rules every placement can change the next verdict.
-            count = 1 if rules else min(len(pods), host.room(shape.needs))
+            count = 1 if rules or exclusive else min(len(pods), host.room(shape.needs))
             self._simulation.assign(host, [pods.popleft() for _ in range(count)])
             if self._reversible:
                 self.unsettled.add(host)
@@ -177,6 +196,9 @@ class Placer:
                 for_good = True
             elif rules and (key := rules.repelled_by(host.node.labels)):
                 for_good = key == HOSTNAME or not self._reversible
+            elif shape.mounts and self._simulation.attachments.exceeds_limit(shape, host):
+                # The queue is shared with pods that have other volumes.
+                for_good = False
             else:
                 return host
             if for_good and host not in self.unsettled:
@@ -190,7 +212,7 @@ class Placer:
         queue = self._queues.get(kind) or self._queues.setdefault(kind, _Queue())
         if queue.hosts_seen < len(self.hosts):
             # A pod that asks for none of a resource fits even where it is overcommitted.
-            cpu, memory, unsettled = shape.needs.cpu or -1 << 62, shape.needs.memory or -1 << 62, self.unsettled
+            cpu, memory, unsettled = shape.needs.cpu or -math.inf, shape.needs.memory or -math.inf, self.unsettled
             roomy = [
                 h for h in self.hosts[queue.hosts_seen :] if (h.cpu >= cpu and h.memory >= memory) or h in unsettled
             ]

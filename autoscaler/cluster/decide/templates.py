@@ -58,11 +58,26 @@ class Templates:
         for name, health in cluster.groups.items():
             for node in health.nodes:
                 settled = cluster.state_of[node.name] is State.READY and now.wall > node.ready_since + _SETTLED_AFTER
-                if settled and not node.unschedulable:
+                if settled and not node.unschedulable and _is_readable(node, pods_on):
                     self._examples[name], self._seen_at[name] = _example(node, pods_on), now.timer
                     break
 
     def build(
+        self,
+        group: Group,
+        cluster: ClusterHealth,
+        pods_on: Mapping[str, Sequence[Pod]],
+        daemon_sets: Sequence[DaemonSet],
+        ask_cloud: TemplateOf,
+    ) -> Template | None:
+        template = self._choose(group, cluster, pods_on, daemon_sets, ask_cloud)
+        if template and not template.node.volume_limits:
+            # Otherwise a pod with more volumes than a node can attach would get one new node after another.
+            limits = next(filter(None, (node.volume_limits for node in cluster.groups[group.id].nodes)), None)
+            template.node.volume_limits = limits
+        return template
+
+    def _choose(
         self,
         group: Group,
         cluster: ClusterHealth,
@@ -78,7 +93,7 @@ class Templates:
             return self._fresh(
                 group, promised._replace(node=replace(node, labels=old_labels | node.labels)), daemon_sets, True
             )
-        if nodes := cluster.groups[group.id].nodes:
+        if nodes := [node for node in cluster.groups[group.id].nodes if not node.unreadable]:
             best = max(nodes, key=lambda node: node.name in cluster.ready_nodes)
             return self._fresh(group, _example(best, pods_on), daemon_sets, self._options.force_ds)
         return None
@@ -110,6 +125,10 @@ class Templates:
             or taint.startswith(f"status-taint.{PREFIX}")
             or is_startup_taint(taint, self._options)
         )
+
+
+def _is_readable(node: Node, pods_on: Mapping[str, Sequence[Pod]]) -> bool:
+    return not node.unreadable and not any(pod.unreadable for pod in pods_on.get(node.name, ()))
 
 
 def _example(node: Node, pods_on: Mapping[str, Sequence[Pod]]) -> Template:

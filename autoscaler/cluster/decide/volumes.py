@@ -1,6 +1,5 @@
 """Where a pod's persistent volumes let it run."""
 
-from ...runtime import quantity
 from ...runtime.objects import Requirement
 from ..model import wire
 from ..model.nodes import DEPRECATED_LABELS
@@ -17,7 +16,7 @@ def volume_constraints(shape: Shape, storage: Storage) -> tuple[Alternatives, ..
     """A node must satisfy all of the results."""
     return tuple(
         constraint
-        for name in shape.claims
+        for name in (shape.mounts.claims if shape.mounts else ())
         for constraint in _claim_constraints(storage.claims.get(f"{shape.namespace}/{name}"), storage)
     )
 
@@ -39,7 +38,13 @@ def _claim_constraints(claim: wire.Claim | None, storage: Storage) -> list[Alter
             for term in storage_class.allowed_topologies
         )
         ways.append([allowed] if allowed else [])
-    return [tuple(term for way in ways for term in way[0])] if all(ways) else []
+    return _selected_node(claim) + ([tuple(term for way in ways for term in way[0])] if all(ways) else [])
+
+
+def _selected_node(claim: wire.Claim) -> list[Alternatives]:
+    """Once the scheduler has asked for a volume on one node, no other node will do until that is withdrawn."""
+    name = claim.metadata.annotations.get("volume.kubernetes.io/selected-node")
+    return [] if name is None else [(wire.NodeTerm(match_fields=(Requirement("metadata.name", "In", (name,)),)),)]
 
 
 def _affinity(volume: wire.PersistentVolume) -> list[Alternatives]:
@@ -70,6 +75,5 @@ def _could_bind(claim: wire.Claim, volume: wire.PersistentVolume) -> bool:
         and volume.spec.storage_class_name == claim.spec.storage_class_name
         and claim.spec.access_modes <= volume.spec.access_modes
         and claim.spec.selector.matches(volume.metadata.labels)
-        and quantity.whole(claim.spec.resources.requests.get("storage", 0))
-        <= quantity.whole(volume.spec.capacity.get("storage", 0))
+        and claim.spec.size <= volume.spec.size
     )

@@ -34,7 +34,7 @@ def by_priority(watch: ClusterWatch, events: Events, options: Sequence[Option]) 
 
     try:
         priorities = parse_priorities(config_map.data.get("priorities", ""))
-    except ValueError as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         cause = " ".join(str(error).split())
         warn("PriorityConfigMapInvalid", f"The key priorities of {PRIORITY_CONFIG_MAP} is invalid: {cause}")
         return options

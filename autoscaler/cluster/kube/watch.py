@@ -2,19 +2,18 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from ...runtime.client import Client
 from ...runtime.informer import Informer
-from ...runtime.objects import Object
+from ...runtime.objects import LabelSelector, Object, Unreadable
 from ..model import wire
-from ..model.nodes import read_node
-from ..model.pods import Controller, Pod, Verdict, read_daemon_set, read_pod
-from ..model.snapshot import Snapshot, Storage
+from ..model.nodes import read_node, unreadable_node
+from ..model.pods import Controller, Pod, Verdict, read_daemon_set, read_pod, unreadable_pod
+from ..model.snapshot import Snapshot
 from ..options import Options
-
-T = TypeVar("T")
-W = TypeVar("W", bound=Object)
+from .derived import Derived
+from .storage import StorageWatch
 
 PRIORITY_CONFIG_MAP = "cluster-autoscaler-priority-expander"
 _WORKLOADS = {
@@ -25,23 +24,9 @@ _WORKLOADS = {
 }
 
 
-class _Derived(Generic[T]):
-    """A value that is computed again only when one of its informers has changed."""
-
-    def __init__(self, compute: Callable[[], T], *sources: Informer[Any]) -> None:
-        self._compute, self._sources = compute, sources
-        self._cached: tuple[list[int], T] | None = None
-
-    def __call__(self) -> T:
-        revisions = [source.revision for source in self._sources]
-        cached = self._cached
-        if cached is None or cached[0] != revisions:
-            cached = self._cached = revisions, self._compute()
-        return cached[1]
-
-
-def _by_key(informer: Informer[W]) -> _Derived[dict[str, W]]:
-    return _Derived(lambda: {item.metadata.key: item for item in informer.items()}, informer)
+def _closed_budget(found: Unreadable) -> wire.DisruptionBudget:
+    """It might cover any pod of its namespace, and might allow no eviction."""
+    return wire.DisruptionBudget(metadata=found.metadata, spec=wire.BudgetSpec(selector=LabelSelector()))
 
 
 def _replicas_reader(kind: str) -> Callable[[wire.Workload], tuple[Controller, int | None]]:
@@ -59,33 +44,45 @@ class ClusterWatch:
         # Each has its own rate budget: the default burst is smaller than the number of first lists.
         fresh = client.sibling
         unfinished = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed"}
-        self.pods = Informer(fresh(), "/api/v1/pods", wire.Pod, read_pod, query=unfinished, on_change=pod_changed)
-        self.nodes = Informer(fresh(), "/api/v1/nodes", wire.Node, read_node)
-        self._daemon_sets = Informer(fresh(), "/apis/apps/v1/daemonsets", wire.DaemonSet, read_daemon_set)
-        self._budgets = Informer(fresh(), "/apis/policy/v1/poddisruptionbudgets", wire.DisruptionBudget)
+        self.pods = Informer(
+            fresh(),
+            "/api/v1/pods",
+            wire.Pod,
+            read_pod,
+            stand_in=unreadable_pod,
+            query=unfinished,
+            on_change=pod_changed,
+        )
+        self.nodes = Informer(fresh(), "/api/v1/nodes", wire.Node, read_node, stand_in=unreadable_node)
+        self._budgets = Informer(
+            fresh(), "/apis/policy/v1/poddisruptionbudgets", wire.DisruptionBudget, stand_in=_closed_budget
+        )
+        # A pod whose controller is missing keeps its node.
+        self._daemon_sets = Informer(
+            fresh(), "/apis/apps/v1/daemonsets", wire.DaemonSet, read_daemon_set, stand_in=None
+        )
         self._workloads = [
-            Informer(fresh(), path, wire.Workload, _replicas_reader(kind)) for kind, path in _WORKLOADS.items()
+            Informer(fresh(), path, wire.Workload, _replicas_reader(kind), stand_in=None)
+            for kind, path in _WORKLOADS.items()
         ]
-        namespaces = Informer(fresh(), "/api/v1/namespaces", Object)
-        claims = Informer(fresh(), "/api/v1/persistentvolumeclaims", wire.Claim)
-        volumes = Informer(fresh(), "/api/v1/persistentvolumes", wire.PersistentVolume)
-        classes = Informer(fresh(), "/apis/storage.k8s.io/v1/storageclasses", wire.StorageClass)
+        namespaces = Informer(
+            fresh(), "/api/v1/namespaces", Object, stand_in=lambda found: Object(metadata=found.metadata)
+        )
+        self._storage = StorageWatch(client)
         self._config_maps = Informer(
             fresh(),
             f"/api/v1/namespaces/{options.namespace}/configmaps",
             wire.ConfigMap,
+            stand_in=lambda found: wire.ConfigMap(metadata=found.metadata),
             query={"fieldSelector": f"metadata.name={PRIORITY_CONFIG_MAP}"},
         )
 
         self._informers: list[Informer[Any]] = [self.pods, self.nodes, self._daemon_sets, self._budgets]
-        self._informers += [*self._workloads, namespaces, claims, volumes, classes]
+        self._informers += [*self._workloads, namespaces, *self._storage.informers]
         if "priority" in options.expander:
             self._informers.append(self._config_maps)
-        self._replicas = _Derived(self._count_replicas, self._daemon_sets, *self._workloads)
-        self._namespaces = _Derived(
-            lambda: {n.metadata.name: n.metadata.labels for n in namespaces.items()}, namespaces
-        )
-        self._claims, self._volumes, self._classes = _by_key(claims), _by_key(volumes), _by_key(classes)
+        self._replicas = Derived(self._count_replicas, self._daemon_sets, *self._workloads)
+        self._namespaces = Derived(lambda: {n.metadata.name: n.metadata.labels for n in namespaces.items()}, namespaces)
 
     def start(self) -> None:
         for informer in self._informers:
@@ -108,13 +105,13 @@ class ClusterWatch:
 
     def snapshot(self) -> Snapshot:
         return Snapshot(
-            nodes=self.nodes.items(),
+            nodes=self._storage.with_limits(self.nodes.items()),
             pods=self.pods.items(),
             daemon_sets=self._daemon_sets.items(),
             replicas=self._replicas(),
             budgets=self._budgets.items(),
             namespaces=self._namespaces(),
-            storage=Storage(claims=self._claims(), volumes=self._volumes(), classes=self._classes()),
+            storage=self._storage.snapshot(),
         )
 
     def priority_config_map(self) -> wire.ConfigMap | None:

@@ -40,3 +40,7 @@ class Group(msgspec.Struct, kw_only=True, eq=False):
     target: int
     options: GroupOptions
     instances: list[Instance]
+    rolling_out: bool = False
+    """Its machines are being replaced, and a removal would add to that disruption."""
+    unreadable: str = ""
+    """Why its state is not fully known, if so. It is then left as it is."""

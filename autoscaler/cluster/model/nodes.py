@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import msgspec
 
 from ...runtime import quantity
-from ...runtime.objects import seconds
+from ...runtime.objects import Struct, Unreadable, seconds
 from . import wire
 
 PREFIX = "cluster-autoscaler.kubernetes.io/"
@@ -50,6 +50,10 @@ class Node(msgspec.Struct, kw_only=True, eq=False, gc=False):
     """As Kubernetes sees it. `decide.health` also waits for GPUs and start-up taints."""
     ready_since: float = 0
     suspended: bool = False
+    volume_limits: Mapping[str, int] | None = None
+    """The most volumes that each CSI driver can attach."""
+    unreadable: str = ""
+    """Why its object could not be read, if so. It then takes no pod, is no template, and stays."""
 
     def taint(self, key: str) -> wire.Taint | None:
         for taint in self.taints:
@@ -83,3 +87,13 @@ def read_node(node: wire.Node) -> Node:
         ready_since=max((seconds(c.last_transition_time) for c in telling), default=0),
         suspended="Suspended" in conditions and conditions["Suspended"].status == "True",
     )
+
+
+class _NodeWithoutStatus(Struct):
+    spec: wire.NodeSpec = msgspec.field(default_factory=wire.NodeSpec)
+
+
+def unreadable_node(found: Unreadable) -> Node:
+    """Without it, the node's instance would count as one that never registered, and be deleted undrained."""
+    node = read_node(wire.Node(metadata=found.metadata, spec=found.part(_NodeWithoutStatus).spec))
+    return msgspec.structs.replace(node, ready=True, unreadable=found.reason)

@@ -2,14 +2,15 @@
 
 from enum import Enum, auto
 from functools import lru_cache
-from sys import intern
+from sys import intern, maxsize
 from typing import NamedTuple
 
 import msgspec
 
-from ...runtime.objects import seconds
+from ...runtime.objects import Struct, Unreadable, seconds
 from . import wire
 from .nodes import PREFIX
+from .resizes import hold_granted_requests
 from .shapes import Shape, shape_of
 
 _NO_SETTINGS: dict[str, str] = {}
@@ -49,6 +50,8 @@ class Pod(msgspec.Struct, kw_only=True, eq=False, gc=False):
     uses_local_storage: bool = False
     settings: dict[str, str] = msgspec.field(default_factory=dict)
     """The autoscaler's own annotations, without their prefix."""
+    unreadable: str = ""
+    """Why its object could not be read, if so. Its node then stays, and counts as full."""
 
     @property
     def key(self) -> str:
@@ -74,6 +77,7 @@ _shared_controller = lru_cache(maxsize=4096)(Controller)
 
 def read_pod(pod: wire.Pod) -> Pod:
     metadata, spec = pod.metadata, pod.spec
+    hold_granted_requests(pod)
     settings = {k.removeprefix(PREFIX): v for k, v in metadata.annotations.items() if k.startswith(PREFIX)}
     controller = None
     if owner := metadata.controller:
@@ -97,6 +101,26 @@ def read_pod(pod: wire.Pod) -> Pod:
         mirror="kubernetes.io/config.mirror" in metadata.annotations,
         uses_local_storage=_uses_local_storage(spec, settings.get("safe-to-evict-local-volumes", "")),
         settings=settings or _NO_SETTINGS,
+    )
+
+
+class _Binding(Struct):
+    node_name: str = ""
+
+
+class _BoundPod(Struct):
+    spec: _Binding = msgspec.field(default_factory=_Binding)
+
+
+def unreadable_pod(found: Unreadable) -> Pod:
+    return Pod(
+        name=found.metadata.name,
+        shape=shape_of(wire.Pod(metadata=found.metadata)),
+        uid=found.metadata.uid,
+        node=found.part(_BoundPod).spec.node_name,
+        # It must not pass for expendable, whatever the cutoff.
+        priority=maxsize,
+        unreadable=found.reason,
     )
 
 

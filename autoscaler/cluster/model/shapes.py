@@ -12,6 +12,7 @@ import msgspec
 
 from ...runtime.objects import LabelSelector, Requirement
 from . import wire
+from .disks import Attachment, cloud_disk
 from .nodes import Amounts, Node, amounts
 
 _CORDON = wire.Taint("node.kubernetes.io/unschedulable", effect="NoSchedule")
@@ -101,23 +102,36 @@ class Spread(NamedTuple):
     honors_taints: bool
 
 
+class Mounts(NamedTuple):
+    """A pod's volumes, as far as they bear on scheduling."""
+
+    claims: tuple[str, ...] = ()
+    ephemeral_claims: tuple[str, ...] = ()
+    """Those of `claims` that a replacement of the pod would not inherit."""
+    disks: tuple[Attachment, ...] = ()
+    """Cloud disks that the pod names without a claim."""
+
+
 class Shape:
     __slots__ = (
         "__weakref__",
         "affinity",
         "anti_affinity",
-        "claims",
         "has_device_claims",
         "labels",
+        "mounts",
         "namespace",
         "needs",
         "spreads",
         "terminating",
+        "unsimulated",
     )
 
-    def __init__(self, pod: wire.Pod, needs: Needs, claims: tuple[str, ...]) -> None:
+    def __init__(self, pod: wire.Pod, needs: Needs, mounts: Mounts | None, unsimulated: str | None) -> None:
         affinity = pod.spec.affinity or _NO_AFFINITY
-        self.needs, self.claims = needs, claims
+        self.needs, self.mounts = needs, mounts
+        self.unsimulated = unsimulated
+        """Something that the scheduler will weigh and the simulation does not."""
         self.namespace, self.labels = pod.metadata.namespace, pod.metadata.labels
         self.terminating = pod.metadata.deletion_timestamp is not None
         self.has_device_claims = bool(pod.spec.resource_claims)
@@ -156,21 +170,39 @@ _fingerprint = msgspec.msgpack.encode
 def shape_of(pod: wire.Pod) -> Shape:
     spec, metadata = pod.spec, pod.metadata
     affinity = spec.affinity or _NO_AFFINITY
-    resources = spec.containers, spec.init_containers, spec.resources, spec.overhead, spec.host_network
+    # Without their names, which would tell apart pods that ask the same.
+    containers = [
+        [(c.resources, c.ports, c.restart_policy) for c in cs] for cs in (spec.containers, spec.init_containers)
+    ]
+    resources = containers, spec.resources, spec.overhead, spec.host_network
     needs_key = _fingerprint((resources, spec.node_selector, affinity.node_affinity, spec.tolerations))
     needs = _needs.get(needs_key) or _needs.setdefault(needs_key, Needs(spec))
 
-    claims = tuple(
-        volume.persistent_volume_claim.claim_name
-        if volume.persistent_volume_claim
-        else f"{metadata.name}-{volume.name}"
-        for volume in spec.volumes
-        if volume.persistent_volume_claim or volume.ephemeral
-    )
+    mounts, unsimulated = _mounts(pod) if spec.volumes else None, _unsimulated(spec)
     identity = metadata.namespace, metadata.labels, metadata.deletion_timestamp is None
     rules = affinity.pod_affinity, affinity.pod_anti_affinity, spec.topology_spread_constraints, spec.resource_claims
-    key = _fingerprint((identity, rules, claims)), needs
-    return _shapes.get(key) or _shapes.setdefault(key, Shape(pod, needs, claims))
+    key = _fingerprint((identity, rules, mounts, unsimulated)), needs
+    return _shapes.get(key) or _shapes.setdefault(key, Shape(pod, needs, mounts, unsimulated))
+
+
+def _mounts(pod: wire.Pod) -> Mounts | None:
+    volumes = pod.spec.volumes
+    named = tuple(each.persistent_volume_claim.claim_name for each in volumes if each.persistent_volume_claim)
+    ephemeral = tuple(f"{pod.metadata.name}-{each.name}" for each in volumes if each.ephemeral)
+    disks = tuple(filter(None, map(cloud_disk, volumes)))
+    return Mounts(named + ephemeral, ephemeral, disks) if named or ephemeral or disks else None
+
+
+def _unsimulated(spec: wire.PodSpec) -> str | None:
+    if spec.resource_claims:
+        return "resource claims (DRA)"
+    if spec.scheduling_group or spec.workload_ref:
+        return "the scheduling of pods as a group"
+    if any(each.aws_elastic_block_store or each.gce_persistent_disk or each.iscsi or each.rbd for each in spec.volumes):
+        return "conflicts over a disk that is named without a claim"
+    if any(each.operator not in ("", "Equal", "Exists") for each in spec.tolerations):
+        return "tolerations that compare numbers"
+    return None
 
 
 def _requests(spec: wire.PodSpec) -> Amounts:
@@ -207,7 +239,10 @@ def _tolerates(toleration: wire.Toleration, taint: wire.Taint) -> bool:
     return (
         toleration.effect in ("", taint.effect)
         and toleration.key in ("", taint.key)
-        and (toleration.operator == "Exists" or toleration.value == taint.value)
+        and (
+            toleration.operator == "Exists"
+            or (toleration.operator in ("", "Equal") and toleration.value == taint.value)
+        )
     )
 
 

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import field
 
 from . import wire
+from .disks import Attachment
 from .nodes import Node
 from .pods import Controller, DaemonSet, Pod
 
@@ -16,6 +17,11 @@ class Storage(msgspec.Struct, kw_only=True):
     claims: Mapping[str, wire.Claim] = field(default_factory=dict)
     volumes: Mapping[str, wire.PersistentVolume] = field(default_factory=dict)
     classes: Mapping[str, wire.StorageClass] = field(default_factory=dict)
+    drivers: Mapping[str, wire.CsiDriver] = field(default_factory=dict)
+    attached: Mapping[str, Sequence[Attachment]] = field(default_factory=dict)
+    """By node. A volume can stay attached after its pod has gone."""
+    drivers_known: bool = True
+    """False if CSINodes or CSIDrivers may not be listed."""
 
 
 class Snapshot(msgspec.Struct, kw_only=True):

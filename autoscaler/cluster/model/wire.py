@@ -5,6 +5,7 @@ from datetime import datetime
 import msgspec
 from msgspec import field
 
+from ...runtime import quantity
 from ...runtime.objects import LabelSelector, Object, Requirement, Struct
 
 Quantities = dict[str, str]
@@ -101,6 +102,7 @@ class Port(Struct):
 
 
 class Container(Struct):
+    name: str = ""
     resources: Resources = field(default_factory=Resources)
     ports: tuple[Port, ...] = ()
     restart_policy: str = ""
@@ -111,12 +113,34 @@ class VolumeSource(Struct):
     medium: str = ""
 
 
-class Volume(Struct):
+class Disk(Struct):
+    """Each cloud has its own field for a disk's name."""
+
+    volume_id: str = field(name="volumeID", default="")
+    pd_name: str = ""
+    disk_name: str = ""
+    volume_path: str = ""
+
+
+class CloudDisks(Struct):
+    """The volume types from before CSI. Their disks are now attached by CSI drivers, and count against their limits."""
+
+    aws_elastic_block_store: Disk | None = None
+    azure_disk: Disk | None = None
+    cinder: Disk | None = None
+    gce_persistent_disk: Disk | None = None
+    portworx_volume: Disk | None = None
+    vsphere_volume: Disk | None = None
+
+
+class Volume(CloudDisks, kw_only=True):
     name: str
     host_path: VolumeSource | None = None
     empty_dir: VolumeSource | None = None
     persistent_volume_claim: VolumeSource | None = None
     ephemeral: VolumeSource | None = None
+    iscsi: Struct | None = None
+    rbd: Struct | None = None
 
 
 class PodSpec(Struct):
@@ -138,9 +162,21 @@ class PodSpec(Struct):
     volumes: tuple[Volume, ...] = ()
     resource_claims: tuple[Struct, ...] = ()
     scheduling_gates: tuple[Struct, ...] = ()
+    scheduling_group: Struct | None = None
+    workload_ref: Struct | None = None
 
 
-class PodStatus(Struct):
+class Granted(Struct):
+    """What the kubelet has set aside for a container or a pod, and what it has put into effect."""
+
+    name: str = ""
+    allocated_resources: Quantities | None = None
+    resources: Resources | None = None
+
+
+class PodStatus(Granted):
+    container_statuses: tuple[Granted, ...] = ()
+    init_container_statuses: tuple[Granted, ...] = ()
     nominated_node_name: str = ""
     conditions: tuple[Condition, ...] = ()
 
@@ -198,6 +234,14 @@ class ClaimSpec(Struct):
     resources: Resources = field(default_factory=Resources)
     selector: LabelSelector = field(default_factory=LabelSelector)
 
+    def __post_init__(self) -> None:
+        # A size that makes no sense must fail here, where it costs only this claim.
+        _ = self.size
+
+    @property
+    def size(self) -> int:
+        return quantity.whole(self.resources.requests.get("storage", 0))
+
 
 class Claim(Object):
     spec: ClaimSpec = field(default_factory=ClaimSpec)
@@ -207,12 +251,24 @@ class VolumeAffinity(Struct):
     required: NodeSelector | None = None
 
 
-class PersistentVolumeSpec(Struct):
+class CsiSource(Struct):
+    driver: str = ""
+
+
+class PersistentVolumeSpec(CloudDisks):
+    csi: CsiSource | None = None
     node_affinity: VolumeAffinity = field(default_factory=VolumeAffinity)
     storage_class_name: str = ""
     access_modes: frozenset[str] = frozenset()
     capacity: Quantities = field(default_factory=dict)
     claim_ref: Struct | None = None
+
+    def __post_init__(self) -> None:
+        _ = self.size
+
+    @property
+    def size(self) -> int:
+        return quantity.whole(self.capacity.get("storage", 0))
 
 
 class PersistentVolume(Object):
@@ -232,6 +288,46 @@ class StorageClass(Object):
     provisioner: str = ""
     volume_binding_mode: str = "Immediate"
     allowed_topologies: tuple[TopologyTerm, ...] = ()
+
+
+class VolumeCount(Struct):
+    count: int | None = None
+
+
+class InstalledDriver(Struct):
+    name: str
+    allocatable: VolumeCount | None = None
+
+
+class CsiNodeSpec(Struct):
+    drivers: tuple[InstalledDriver, ...] | None = None
+
+
+class CsiNode(Object):
+    spec: CsiNodeSpec = field(default_factory=CsiNodeSpec)
+
+
+class CsiDriverSpec(Struct):
+    storage_capacity: bool = False
+    prevent_pod_scheduling_if_missing: bool = False
+
+
+class CsiDriver(Object):
+    spec: CsiDriverSpec = field(default_factory=CsiDriverSpec)
+
+
+class AttachedVolume(Struct):
+    persistent_volume_name: str = ""
+
+
+class AttachmentSpec(Struct):
+    attacher: str = ""
+    node_name: str = ""
+    source: AttachedVolume = field(default_factory=AttachedVolume)
+
+
+class VolumeAttachment(Object):
+    spec: AttachmentSpec = field(default_factory=AttachmentSpec)
 
 
 class ConfigMap(Object):

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from http import HTTPStatus
 from typing import Any, NamedTuple
@@ -14,22 +13,32 @@ from ...runtime import clock, log
 from ...runtime.client import ApiError, Client
 from ...runtime.informer import Informer
 from ...runtime.kubeconfig import ConfigError
-from ...runtime.objects import Object, timestamp
+from ...runtime.objects import Object, Unreadable, timestamp
 from ..decide.templates import Template
 from ..model.groups import Group, GroupOptions, Instance
 from ..model.nodes import Node
 from ..options import Options
 from . import CloudError
-from .clusterapi_objects import KUBE_PROXY, Discovery, Machine, Reference, Scalable
+from .clusterapi_objects import Discovery, Machine, Scalable, is_rolling_out
+from .clusterapi_templates import Infrastructure, InfrastructureReader, default_architecture, first_node
 
 _SYNC_SECONDS = 5
 _WRITE_ATTEMPTS = 5
 
 
 class _Watches(NamedTuple):
-    deployments: Informer[Scalable]
-    sets: Informer[Scalable]
-    machines: Informer[Machine]
+    deployments: Informer[Scalable | Unreadable]
+    sets: Informer[Scalable | Unreadable]
+    machines: Informer[Machine | Unreadable]
+
+
+class _Family(NamedTuple):
+    """A MachineDeployment or a lone MachineSet, with all that it owns."""
+
+    head: Scalable
+    sets: list[Scalable]
+    machines: dict[str, Machine]
+    unreadable: list[Unreadable]
 
 
 class ClusterApi:
@@ -38,8 +47,8 @@ class ClusterApi:
         self._api_group = os.environ.get("CAPI_GROUP") or "cluster.x-k8s.io"
         self._version = os.environ.get("CAPI_VERSION", "")
         self._watches: _Watches | None = None
-        self._scalables: dict[str, Scalable] = {}
-        self._machines: dict[str, dict[str, Machine]] = {}
+        self._infrastructure, self._architecture = InfrastructureReader(client), default_architecture()
+        self._families: dict[str, _Family] = {}
         # What we wrote, for as long as the watches may not show it.
         self._scales: dict[str, Scalable] = {}
         self._leaving: set[str] = set()
@@ -69,38 +78,33 @@ class ClusterApi:
         watches = self._watches
         deployments, sets, machines = watches.deployments.items(), watches.sets.items(), watches.machines.items()
         self._leaving -= leaving - {machine.metadata.uid for machine in machines}
-        scalables = {_id("MachineDeployment", each): each for each in deployments}
-        scalables |= {_id("MachineSet", each): each for each in sets if not _owner(each, "MachineDeployment")}
-        homes = {_id("MachineSet", each): _owner(each, "MachineDeployment") for each in sets}
-        members: defaultdict[str, dict[str, Machine]] = defaultdict(dict)
-        for machine in machines:
-            machine_set = _owner(machine, "MachineSet")
-            members[homes.get(machine_set) or machine_set][machine.id] = machine
-        self._scalables, self._machines = scalables, members
+        self._families = _families(deployments, sets, machines)
         return [
             Group(
                 id=name,
                 min_size=bounds[0],
                 max_size=bounds[1],
-                target=max(self._scales.get(name, scalable), scalable, key=_revision).spec.replicas,
-                options=scalable.options(self._api_group, defaults),
-                instances=[each.instance(leaving=each.metadata.uid in leaving) for each in members[name].values()],
+                target=max(self._scales.get(name, family.head), family.head, key=_version).spec.replicas,
+                options=family.head.options(self._api_group, defaults),
+                instances=[each.instance(leaving=each.metadata.uid in leaving) for each in family.machines.values()],
+                rolling_out=is_rolling_out(family.sets),
+                unreadable="; ".join(f"{each.metadata.key}: {each.reason}" for each in family.unreadable),
             )
-            for name, scalable in sorted(scalables.items())
-            if (bounds := self._bounds(name, scalable))
+            for name, family in sorted(self._families.items())
+            if (bounds := self._bounds(name, family.head))
         ]
 
     def gpu_label(self) -> str:
         return "cluster-api/accelerator"
 
     def template(self, group: Group) -> Template | None:
-        scalable = self._scalables[group.id]
-        reference = scalable.spec.template.spec.infrastructure_ref
+        scalable = self._families[group.id].head
+        reference, namespace = scalable.spec.template.spec.infrastructure_ref, scalable.metadata.namespace
         try:
-            node = scalable.template(self._capacity(reference, scalable.metadata.namespace) if reference else {})
-        except ValueError as error:
-            raise CloudError(f"the capacity of {group.id} is invalid: {error}") from None
-        return Template(node, [KUBE_PROXY]) if node else None
+            infrastructure = self._infrastructure.read(reference, namespace) if reference else Infrastructure()
+            return first_node(scalable, infrastructure, self._architecture)
+        except (ApiError, ValueError) as error:
+            raise CloudError(f"the template of {group.id} cannot be read: {error}") from None
 
     def increase(self, group: Group, count: int) -> None:
         with self._writing, _as_cloud_error():
@@ -109,7 +113,7 @@ class ClusterApi:
     def decrease(self, group: Group, count: int) -> None:
         with self._writing, _as_cloud_error():
             # Below the number of its Machines, Cluster API would delete one that nobody has drained.
-            machines = [*self._machines.get(group.id, {}).values()]
+            machines = self._members(group).values()
             self._resize(group, -count, floor=sum(not self._is_leaving(machine) for machine in machines))
 
     def delete_nodes(self, group: Group, nodes: Sequence[Node]) -> None:
@@ -135,16 +139,19 @@ class ClusterApi:
         namespace = namespaces.pop() if len(namespaces) == 1 else ""
 
         def watch(kind: str, wire: type[Object]) -> Informer[Any]:
-            return Informer(self._client.sibling(), self._path(kind, namespace), wire).start()
+            path = self._path(kind, namespace)
+            return Informer[Any](
+                self._client.sibling(), path, wire, lambda read: read, stand_in=lambda found: found
+            ).start()
 
         return _Watches(watch("MachineDeployment", Scalable), watch("MachineSet", Scalable), watch("Machine", Machine))
 
     def _preferred_version(self, api_group: str) -> str:
         return str(msgspec.json.decode(self._client.get(f"/apis/{api_group}"))["preferredVersion"]["version"])
 
-    def _path(self, kind: str, namespace: str, name: str = "", api_version: str = "") -> str:
+    def _path(self, kind: str, namespace: str, name: str = "") -> str:
         scope = f"/namespaces/{namespace}" if namespace else ""
-        return f"/apis/{api_version or f'{self._api_group}/{self._version}'}{scope}/{kind.lower()}s/{name}".rstrip("/")
+        return f"/apis/{self._api_group}/{self._version}{scope}/{kind.lower()}s/{name}".rstrip("/")
 
     def _bounds(self, name: str, scalable: Scalable) -> tuple[int, int] | None:
         if self._discoveries and not any(discovery.finds(scalable) for discovery in self._discoveries):
@@ -155,15 +162,9 @@ class ClusterApi:
             log.warning(f"Ignoring {name}, whose size annotations are invalid: {error}")
             return None
 
-    def _capacity(self, template: Reference, namespace: str) -> dict[str, str]:
-        """Some infrastructure providers state it in the status of their machine templates."""
-        try:
-            version = template.api_version or f"{template.api_group}/{self._preferred_version(template.api_group)}"
-            found = msgspec.json.decode(self._client.get(self._path(template.kind, namespace, template.name, version)))
-        except ApiError as error:
-            log.info(f"Going without the capacity in {template.kind} {template.name}: {error}", v=4)
-            return {}
-        return {resource: str(amount) for resource, amount in found.get("status", {}).get("capacity", {}).items()}
+    def _members(self, group: Group) -> Mapping[str, Machine]:
+        family = self._families.get(group.id)
+        return family.machines if family else {}
 
     def _is_leaving(self, machine: Machine) -> bool:
         return machine.metadata.uid in self._leaving or machine.metadata.deletion_timestamp is not None
@@ -171,7 +172,7 @@ class ClusterApi:
     def _delete(self, group: Group, ids: Sequence[str], *, floor: int) -> None:
         """Marks the Machines as the first to go, and then lowers the replicas."""
         with self._writing, _as_cloud_error():
-            members = self._machines.get(group.id, {})
+            members = self._members(group)
             if strangers := set(ids) - members.keys():
                 raise CloudError(f"{group.id} has no Machine for {', '.join(sorted(strangers))}")
             machines = [members[each] for each in dict.fromkeys(ids) if not self._is_leaving(members[each])]
@@ -229,14 +230,38 @@ def _as_cloud_error() -> Iterator[None]:
         raise CloudError(f"Cluster API: {error}") from None
 
 
-def _id(kind: str, item: Object) -> str:
+def _families(
+    deployments: Sequence[Scalable | Unreadable],
+    sets: Sequence[Scalable | Unreadable],
+    machines: Sequence[Machine | Unreadable],
+) -> dict[str, _Family]:
+    """By group id. A head that cannot be read has no group, so its nodes are left alone."""
+    heads = {_id("MachineDeployment", each): each for each in deployments}
+    heads |= {_id("MachineSet", each): each for each in sets if not _owner(each, "MachineDeployment")}
+    families = {name: _Family(head, [], {}, []) for name, head in heads.items() if isinstance(head, Scalable)}
+    homes = {_id("MachineSet", each): _owner(each, "MachineDeployment") for each in sets}
+    for member in (*sets, *machines):
+        machine_set = _owner(member, "MachineSet")
+        family = families.get(homes.get(machine_set) or machine_set or _owner(member, "MachineDeployment"))
+        if family is None:
+            continue
+        if isinstance(member, Unreadable):
+            family.unreadable.append(member)
+        elif isinstance(member, Machine):
+            family.machines[member.id] = member
+        else:
+            family.sets.append(member)
+    return families
+
+
+def _id(kind: str, item: Object | Unreadable) -> str:
     return f"{kind}/{item.metadata.key}"
 
 
-def _owner(item: Object, kind: str) -> str:
+def _owner(item: Object | Unreadable, kind: str) -> str:
     names = (owner.name for owner in item.metadata.owner_references if owner.kind == kind)
     return next((f"{kind}/{item.metadata.namespace}/{name}" for name in names), "")
 
 
-def _revision(item: Object) -> int:
+def _version(item: Object) -> int:
     return int(item.metadata.resource_version)

@@ -1,7 +1,7 @@
 """What Cluster API's objects and their annotations say about a node group."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -9,20 +9,8 @@ import msgspec
 from ...runtime import log
 from ...runtime.flags import parse_duration
 from ...runtime.objects import Object, Struct
-from ..model import wire
 from ..model.groups import Failure, GroupOptions, Instance
-from ..model.nodes import Node, amounts
-from ..model.pods import Pod
-from ..model.shapes import shape_of
 from ..model.wire import Taint
-
-_CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
-_RESOURCES = {"cpu": "cpu", "memory": "memory", "maxPods": "pods", "ephemeral-disk": "ephemeral-storage"}
-_DEFAULT_LABELS = {"kubernetes.io/os": "linux", "kubernetes.io/arch": "amd64"}
-
-_PROXY_SPEC = wire.PodSpec(containers=(wire.Container(resources=wire.Resources(requests={"cpu": "100m"})),))
-KUBE_PROXY = Pod(name="kube-proxy", shape=shape_of(wire.Pod(spec=_PROXY_SPEC)), mirror=True)
-"""The static pod that upstream's provider expects on the first node of an empty group."""
 
 
 def _share(text: str) -> float:
@@ -49,6 +37,7 @@ class Reference(Struct):
 
 
 class _MachineSpec(Struct):
+    taints: tuple[Taint, ...] = ()
     provider_id: str = msgspec.field(name="providerID", default="")
     infrastructure_ref: Reference | None = None
 
@@ -81,7 +70,7 @@ class Machine(Object):
         return Instance(self.id, leaving or self.metadata.deletion_timestamp is not None, failure)
 
 
-class _MachineTemplate(Struct):
+class _MachineTemplate(Object):
     spec: _MachineSpec = msgspec.field(default_factory=_MachineSpec)
 
 
@@ -91,10 +80,15 @@ class _ScalableSpec(Struct):
     template: _MachineTemplate = msgspec.field(default_factory=_MachineTemplate)
 
 
+class _ScalableStatus(Struct):
+    replicas: int = 0
+
+
 class Scalable(Object):
     """A MachineDeployment or a MachineSet, or the Scale of either."""
 
     spec: _ScalableSpec = msgspec.field(default_factory=_ScalableSpec)
+    status: _ScalableStatus = msgspec.field(default_factory=_ScalableStatus)
 
     def bounds(self, api_group: str) -> tuple[int, int] | None:
         """None unless it is meant to be scaled. Raises `ValueError`."""
@@ -114,27 +108,17 @@ class Scalable(Object):
                     log.warning(f"Ignoring {key} of {self.metadata.key}: {error}")
         return GroupOptions(**overrides)
 
-    def template(self, known_capacity: Mapping[str, str]) -> Node | None:
-        """The annotations outrank `known_capacity`. None if CPU or memory is unknown. Raises `ValueError`."""
-        given = {
-            key.removeprefix(_CAPACITY): value.strip()
-            for key, value in self.metadata.annotations.items()
-            if key.startswith(_CAPACITY) and value.strip()
-        }
-        quantities = {"pods": "110", **known_capacity}
-        quantities |= {resource: given[key] for key, resource in _RESOURCES.items() if key in given}
-        if "gpu-type" in given and "gpu-count" in given:
-            quantities[given["gpu-type"]] = given["gpu-count"]
-        if not {"cpu", "memory"} <= quantities.keys():
-            return None
-        capacity = amounts(quantities)
-        return Node(
-            name=self.metadata.name,
-            labels=_DEFAULT_LABELS | dict(map(_pair, _items(given.get("labels", "")))),
-            taints=tuple(map(_taint, _items(given.get("taints", "")))),
-            capacity=capacity,
-            allocatable=capacity,
-        )
+    @property
+    def revision(self) -> int:
+        """Of a MachineSet: the highest is the one that its MachineDeployment wants."""
+        text = self.metadata.annotations.get("machinedeployment.clusters.x-k8s.io/revision", "")
+        return int(text) if text.isdecimal() and len(text) < 20 else 0
+
+
+def is_rolling_out(machine_sets: Sequence[Scalable]) -> bool:
+    """Whether any but the newest of a MachineDeployment's MachineSets still wants or has Machines."""
+    ranked = sorted((each.revision, bool(each.spec.replicas or each.status.replicas)) for each in machine_sets)
+    return any(is_in_use for _, is_in_use in ranked[:-1])
 
 
 class Discovery(NamedTuple):
@@ -149,7 +133,7 @@ class Discovery(NamedTuple):
         provider, colon, terms = text.partition(":")
         if provider != "clusterapi" or not colon:
             raise ValueError("expected clusterapi:key=value,...")
-        labels = dict(map(_pair, _items(terms)))
+        labels = dict(map(pair, items(terms)))
         return cls(labels.pop("namespace", ""), labels.pop("clusterName", ""), labels)
 
     def finds(self, scalable: Scalable) -> bool:
@@ -160,20 +144,12 @@ class Discovery(NamedTuple):
         )
 
 
-def _items(text: str) -> list[str]:
+def items(text: str) -> list[str]:
     return [item.strip() for item in text.split(",") if item.strip()]
 
 
-def _pair(text: str) -> tuple[str, str]:
+def pair(text: str) -> tuple[str, str]:
     key, equals, value = text.partition("=")
     if not key or not equals or "=" in value:
         raise ValueError(f"{text!r} is not of the form key=value")
     return key.strip(), value.strip()
-
-
-def _taint(text: str) -> Taint:
-    label, _, effect = text.partition(":")
-    if effect not in ("NoSchedule", "PreferNoSchedule", "NoExecute"):
-        raise ValueError(f"{text!r} is not a taint such as key=value:NoSchedule")
-    key, _, value = label.partition("=")
-    return Taint(key, value, effect)

@@ -1,5 +1,6 @@
 """A cloud reached over upstream's `externalgrpc` protocol, in the wire formats of both before and after 1.35."""
 
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -50,7 +51,7 @@ class ExternalGrpc:
             raise ConfigError(f"cannot use {config_path}: {error}") from None
         self._methods: dict[str, Any] = {}
         self._gpu_label: str | None = None
-        self._options: dict[str, GroupOptions] = {}
+        self._groups: dict[str, Group] = {}
         self._pod_prices: dict[frozenset[tuple[str, int]], float | None] = {}
 
     def refresh(self) -> None:
@@ -58,18 +59,19 @@ class ExternalGrpc:
         self._call("Refresh", pb.Empty(), pb.Empty)
 
     def groups(self, defaults: GroupOptions) -> list[Group]:
-        groups = [
-            Group(
-                id=group.id,
-                min_size=group.min_size,
-                max_size=group.max_size,
-                target=self._call("NodeGroupTargetSize", pb.Text(text=group.id), pb.TargetSize).size,
-                instances=self._instances(group.id),
-                options=self._group_options(group.id, defaults),
-            )
-            for group in self._call("NodeGroups", pb.Empty(), pb.Groups).groups
-        ]
-        self._options = {group.id: group.options for group in groups}
+        listed, groups, errors = self._call("NodeGroups", pb.Empty(), pb.Groups).groups, [], []
+        for each in listed:
+            try:
+                groups.append(self._group(each.id, each.min_size, each.max_size, defaults))
+            except CloudError as error:
+                log.warning(f"Group {each.id} is left as it is, because it cannot be read: {error}")
+                errors.append(error)
+                # Its last state keeps its nodes, and those on their way, in the count.
+                if last := self._groups.get(each.id):
+                    groups.append(msgspec.structs.replace(last, unreadable=str(error)))
+        if errors and len(errors) == len(listed):
+            raise errors[0]
+        self._groups = {group.id: group for group in groups}
         return groups
 
     def gpu_label(self) -> str:
@@ -141,6 +143,16 @@ class ExternalGrpc:
         finally:
             self._channel.close()
 
+    def _group(self, name: str, min_size: int, max_size: int, defaults: GroupOptions) -> Group:
+        return Group(
+            id=name,
+            min_size=min_size,
+            max_size=max_size,
+            target=self._call("NodeGroupTargetSize", pb.Text(text=name), pb.TargetSize).size,
+            instances=self._instances(name),
+            options=self._group_options(name, defaults),
+        )
+
     def _instances(self, group: str) -> list[Instance]:
         instances = []
         for instance in self._call("NodeGroupNodes", pb.Text(text=group), pb.Instances).instances:
@@ -158,16 +170,19 @@ class ExternalGrpc:
             return defaults
         except CloudError as error:
             log.warning(f"Failed to read the options of {group}: {error}")
+            if last := self._groups.get(group):
+                return last.options
             # Until they are known the group may grow, but no node of it counts as underused.
-            return self._options.get(group) or defaults._replace(utilization_threshold=-1, gpu_utilization_threshold=-1)
+            return defaults._replace(utilization_threshold=-1, gpu_utilization_threshold=-1)
         return _decode_options(answer.options, defaults) if answer.HasField("options") else defaults
 
     def _price(self, method: str, request: Message) -> float | None:
         try:
-            return self._call(method, request, pb.Price).price
+            price = self._call(method, request, pb.Price).price
         except CloudError as error:
             log.warning(f"No price: {error}")
             return None
+        return price if 0 <= price < math.inf else None
 
     def _call(self, method: str, request: Message, answer: type[M]) -> M:
         if method not in self._methods:

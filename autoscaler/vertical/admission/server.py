@@ -13,11 +13,10 @@ import msgspec
 
 from ...runtime import clock, log, monitoring
 from ...runtime.client import ApiError, Client
-from ...runtime.informer import Informer
 from ...runtime.kubeconfig import ConfigError
 from ...runtime.metrics import Registry
 from ..process import Surroundings
-from ..sizing import LimitRange, allowances
+from ..sizing import allowances
 from . import presence
 from .options import Options
 from .review import Namespace, Review, answer
@@ -87,7 +86,7 @@ class Webhook:
         self.identity = load_identity(options)
         self._surroundings = surroundings
         self._latency = registry.histogram("admission_latency_seconds", "Time that a review takes", "resource")
-        self._limit_ranges = Informer(surroundings.client, surroundings.path("v1", "limitranges"), LimitRange).start()
+        self._limit_ranges = surroundings.watch_limit_ranges()
         surroundings.wait_for([self._limit_ranges])
 
     def listen(self, host: str, port: int) -> None:

@@ -36,7 +36,8 @@ class Ledger:
         for pod in pods:
             key = pod.metadata.key
             uid, pool = departed.pop(key, ("", None))
-            if not pool or uid != pod.metadata.uid or pool.labels != pod.metadata.labels:
+            # A pod that could not be read at first has no meters yet.
+            if not pool or uid != pod.metadata.uid or pool.labels != pod.metadata.labels or not pool.pods[key]:
                 # A StatefulSet's next pod has the same name, and must not inherit the last one's memory peak.
                 meters = pool.pods.pop(key) if pool else {}
                 pool = self._join(pod, meters if uid == pod.metadata.uid else {})
@@ -72,7 +73,7 @@ class Ledger:
         if not (pool := self._pools[namespace].get(labels)):
             pool = self._pools[namespace][labels] = Pool(pod.metadata.labels)
             self._index(namespace, pool)
-        for name in pod.sizes:
+        for name in {*pod.sizes, *meters}:
             if name not in pool.histories:
                 pool.histories[name] = History(self._retention)
             meters.setdefault(name, Meter(pool.histories[name], self._retention)).history = pool.histories[name]

@@ -15,7 +15,7 @@ from ...runtime.metrics import Registry
 from ...runtime.objects import LabelSelector, Metadata, Struct
 from ...runtime.quantity import milli, whole
 from ..controllers import api_path
-from ..pods import Pod, PodObject
+from ..pods import Pod, PodObject, unreadable_pod
 from ..process import Surroundings, run_loop
 from ..targets import UnsupportedTargetError, selector_of
 from ..vpa import API_VERSION, VPAS, Status, Vpa
@@ -49,13 +49,18 @@ class _PodReading(Struct):
 
 
 class _Readings(Struct):
-    items: tuple[_PodReading, ...] | None = None
+    items: tuple[msgspec.Raw, ...] | None = None
+
+
+_decode_reading = msgspec.json.Decoder(_PodReading).decode
 
 
 class _Served(NamedTuple):
     vpa: Vpa
     selector: LabelSelector | None
     unsupported: str
+    is_in_doubt: bool = False
+    """Its target could not be read, which is no reason to withdraw its recommendation."""
 
 
 class Recommender:
@@ -78,17 +83,22 @@ class Recommender:
         self._responses = registry.counter("metric_server_responses", "Answers of the metrics API", "is_error")
         pods, events = surroundings.path("v1", "pods"), surroundings.path("v1", "events")
         started, evicted = {"fieldSelector": "status.phase!=Pending"}, {"fieldSelector": "reason=Evicted"}
-        self._pods = Informer(self._client, pods, PodObject, Pod, query=started, on_change=self._pod_changed).start()
-        evictions = Informer(self._client, events, Event, query=evicted, on_change=self._event_changed, optional=True)
+        self._pods = Informer(
+            self._client, pods, PodObject, Pod, stand_in=unreadable_pod, query=started, on_change=self._pod_changed
+        ).start()
+        evictions = Informer(
+            self._client, events, Event, stand_in=None, query=evicted, on_change=self._event_changed, optional=True
+        )
         surroundings.wait_for([self._pods, evictions.start()])
 
     def run_once(self) -> None:
         if self._restored is None:
             # Nothing is written before this succeeds, or an empty history would replace the saved one.
             self._restored = self._store.load(self._retention)
-        served = [self._resolve(vpa) for vpa in self._surroundings.vpas() if self._serves(vpa)]
+        vpas = self._surroundings.vpas()
+        served = [self._resolve(vpa) for vpa in vpas if self._serves(vpa) and not vpa.unreadable]
         self._vpa_count.set(len(served))
-        keys = {each.vpa.metadata.key for each in served}
+        keys = {vpa.metadata.key for vpa in vpas if vpa.unreadable or self._serves(vpa)}
         self._restored = {key: histories for key, histories in self._restored.items() if key in keys}
         # Counted before the pods are read, so that no kill is about a pod that the ledger has yet to meet.
         kills = len(self._kills)
@@ -109,14 +119,14 @@ class Recommender:
         except UnsupportedTargetError as error:
             return _Served(vpa, None, str(error))
         except ApiError as error:
-            return _Served(vpa, None, f"The target cannot be read: {error}")
+            return _Served(vpa, None, f"The target cannot be read: {error}", is_in_doubt=True)
 
     def _tracked_pods(self, served: Sequence[_Served]) -> list[Pod]:
         pods = [pod for pod in self._pods.items() if pod.metadata.namespace not in self._surroundings.ignored]
         if not self._options.memory_saver:
             return pods
         selectors = defaultdict(list)
-        for vpa, selector, _ in served:
+        for vpa, selector, _, _ in served:
             if selector is not None:
                 selectors[vpa.metadata.namespace].append(selector)
         return [pod for pod in pods if any(s.matches(pod.metadata.labels) for s in selectors[pod.metadata.namespace])]
@@ -124,37 +134,55 @@ class Recommender:
     def _read_usage(self) -> None:
         try:
             answer = self._client.get(self._surroundings.path("metrics.k8s.io/v1beta1", "pods"))
-            for reading in msgspec.json.decode(answer, type=_Readings).items or ():
-                meters, at = self._ledger.meters(reading.metadata.key), reading.timestamp.timestamp()
-                for container in reading.containers or ():
-                    if meter := meters.get(container.name):
-                        meter.read(milli(container.usage.cpu), whole(container.usage.memory), at)
+            for item in msgspec.json.decode(answer, type=_Readings).items or ():
+                self._take_reading(item)
         except (ApiError, ValueError) as error:
             self._responses.labels("true").inc()
             log.error(f"Failed to read pod metrics: {error}")
         else:
             self._responses.labels("false").inc()
 
+    def _take_reading(self, item: msgspec.Raw) -> None:
+        try:
+            reading = _decode_reading(item)
+            meters, at = self._ledger.meters(reading.metadata.key), reading.timestamp.timestamp()
+            for container in reading.containers or ():
+                if meter := meters.get(container.name):
+                    meter.read(milli(container.usage.cpu), whole(container.usage.memory), at)
+        except ValueError as error:
+            log.error(f"Ignoring the metrics of one pod: {error}")
+
     def _publish(self, served: Sequence[_Served], restored: dict[str, dict[str, History]], now: float) -> None:
-        statuses, drafts = [], {}
-        for vpa, selector, unsupported in served:
-            pools = [] if selector is None else self._ledger.select(vpa.metadata.namespace, selector)
-            sources = [*(pool.histories for pool in pools), restored.get(vpa.metadata.key, {})]
-            histories = combined(sources, self._retention)
-            live = [meters for pool in pools for meters in pool.pods.values()]
-            recommendations = self._adviser.recommend(vpa, histories)
-            status = status_of(vpa, recommendations, has_pods=bool(live), unsupported=unsupported, now=now)
-            if status != vpa.status:
-                statuses.append((vpa, status))
-            for meters in live:
-                for name, meter in meters.items():
-                    meter.withdraw_open_peak(histories[name], now)
-            # While its target cannot be read, a VPA's saved history is better than the part that is at hand.
-            for name, history in histories.items() if selector is not None else ():
-                draft = Draft(vpa, name, save(history))
-                drafts[draft.key] = draft
+        statuses = []
+        drafts: dict[str, Draft] = {}
+        for each in served:
+            try:
+                status, saved = self._assess(each, restored.get(each.vpa.metadata.key, {}), now)
+            except (ArithmeticError, ValueError) as error:
+                log.error(f"Passing over VPA {each.vpa.metadata.key}, whose history is out of range: {error}")
+                continue
+            if status != each.vpa.status:
+                statuses.append((each.vpa, status))
+            drafts |= {draft.key: draft for draft in saved}
         self._in_parallel(self._write_status, statuses, float("inf"))
         self._in_parallel(self._store.write, self._store.outdated(drafts), self._options.checkpoints_timeout)
+
+    def _assess(self, served: _Served, restored: dict[str, History], now: float) -> tuple[Status, list[Draft]]:
+        vpa, selector, unsupported, is_in_doubt = served
+        if is_in_doubt and (last := vpa.status.recommendation):
+            return status_of(vpa, last.container_recommendations, has_pods=True, unsupported=unsupported, now=now), []
+        pools = [] if selector is None else self._ledger.select(vpa.metadata.namespace, selector)
+        histories = combined([*(pool.histories for pool in pools), restored], self._retention)
+        live = [meters for pool in pools for meters in pool.pods.values()]
+        recommendations = self._adviser.recommend(vpa, histories)
+        status = status_of(vpa, recommendations, has_pods=bool(live), unsupported=unsupported, now=now)
+        # While it has no target, a VPA's saved history is better than the part that is at hand.
+        if selector is None:
+            return status, []
+        for meters in live:
+            for name, meter in meters.items():
+                meter.withdraw_open_peak(histories[name], now)
+        return status, [Draft(vpa, name, save(history)) for name, history in histories.items()]
 
     def _write_status(self, change: tuple[Vpa, Status]) -> None:
         metadata, status = change[0].metadata, change[1]

@@ -45,7 +45,7 @@ class CheckpointStore:
             self._existing.add(checkpoint.metadata.key)
             try:
                 history = restore(checkpoint.status, retention)
-            except ValueError as error:
+            except (ArithmeticError, ValueError) as error:
                 log.error(f"Ignoring checkpoint {checkpoint.metadata.key}: {error}")
             else:
                 restored[_vpa_key(checkpoint)][checkpoint.spec.container_name] = history

@@ -15,9 +15,9 @@ from ...runtime.metrics import Registry
 from ...runtime.objects import Metadata, Object, Struct, seconds
 from ..amounts import format_amounts
 from ..controllers import api_path
-from ..pods import Pod, PodObject, Size, size_of
+from ..pods import Pod, PodObject, Size, size_of, unreadable_pod
 from ..process import ADMISSION_LEASE, Surroundings, leases_path, run_loop
-from ..sizing import Allowance, LimitRange, allowances, resized
+from ..sizing import Allowance, allowances, resized
 from ..targets import Rulers
 from ..vpa import API_VERSION, AUTO, IN_PLACE_OR_RECREATE, KIND, RECREATE, Vpa
 from .disruption import Action, Budget
@@ -49,8 +49,10 @@ class Updater:
         self._evictions = registry.counter("evicted_pods_total", "Pods evicted", *by_vpa)
         self._resizes = registry.counter("in_place_updated_pods_total", "Pods resized in place", *by_vpa)
         pods = surroundings.path("v1", "pods")
-        self._pods = Informer(self._client, pods, PodObject, Pod, query=_BOUND_AND_UNFINISHED).start()
-        self._limit_ranges = Informer(self._client, surroundings.path("v1", "limitranges"), LimitRange).start()
+        self._pods = Informer(
+            self._client, pods, PodObject, Pod, stand_in=unreadable_pod, query=_BOUND_AND_UNFINISHED
+        ).start()
+        self._limit_ranges = surroundings.watch_limit_ranges()
         surroundings.wait_for([self._pods, self._limit_ranges])
 
     def run_once(self) -> None:
@@ -58,16 +60,19 @@ class Updater:
         if self._options.use_admission_controller_status and not self._admission_is_alive():
             log.warning("The admission controller has not renewed its Lease: evicted pods would come back unchanged")
             return
-        if not (self._pods.connected and self._surroundings.vpa_informer.connected):
-            log.warning("Skipping the loop: what is known of pods and VPAs may be out of date")
+        if stale := self._surroundings.out_of_touch():
+            log.warning(f"Skipping the loop: out of touch with the API server for {', '.join(stale)}")
             return
         allowed, now = allowances(self._limit_ranges.items()), clock.wall()
         ruled = self._ruled_pods()
         self._controlled.set(sum(map(len, ruled.values())))
         for vpa, pods in ruled.items():
             allowance = allowed[vpa.metadata.namespace]
-            if needy := in_need(vpa, pods, allowance, self._options, now):
-                self._update(vpa, needy, self._budgets(vpa, pods), allowance)
+            try:
+                if needy := in_need(vpa, pods, allowance, self._options, now):
+                    self._update(vpa, needy, self._budgets(vpa, pods), allowance)
+            except (ApiError, ValueError) as error:
+                log.warning(f"Passing over the pods of VPA {vpa.metadata.key}: {error}")
 
     def _admission_is_alive(self) -> bool:
         try:

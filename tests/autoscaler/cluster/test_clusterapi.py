@@ -13,6 +13,7 @@ from scalecheck_autoscaler.cluster.model.wire import Taint
 from scalecheck_autoscaler.cluster.providers import CloudError
 from scalecheck_autoscaler.cluster.providers.clusterapi import ClusterApi
 from scalecheck_autoscaler.cluster.providers.clusterapi_objects import Discovery, Scalable
+from scalecheck_autoscaler.cluster.providers.clusterapi_templates import Infrastructure, first_node
 from scalecheck_autoscaler.runtime.client import ApiError
 
 DEFAULTS = GroupOptions(0.5, 0.5, 600, 1200, 900, False)
@@ -221,7 +222,7 @@ def test_any_capacity_annotations_give_a_node_or_a_value_error(values):
     annotations = {CAPACITY + key: value for key, value in values.items()}
     scalable = msgspec.convert(item("a", annotations=annotations), Scalable)
     try:
-        node = scalable.template({"cpu": "1", "memory": "1"})
+        node = first_node(scalable, Infrastructure(capacity={"cpu": 1, "memory": 1}), "amd64").node
     except ValueError:
         return
 

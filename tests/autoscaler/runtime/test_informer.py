@@ -55,7 +55,7 @@ def api():
 
 @pytest.fixture
 def informer(api, transport):
-    informer = Informer(api, "/things", Object).start()
+    informer = Informer(api, "/things", Object, stand_in=lambda found: found).start()
     api.requests.get(timeout=PATIENCE)
     api.lists(5, thing("a", 1), more="token")
     api.lists(5, thing("b", 2))
@@ -135,7 +135,7 @@ def test_a_silent_watch_is_given_up_within_45_seconds(api, informer):
 
 
 def test_a_forbidden_optional_resource_is_empty_and_says_so(api, transport):
-    informer = Informer(api, "/things", Object, optional=True).start()
+    informer = Informer(api, "/things", Object, stand_in=None, optional=True).start()
     api.requests.get(timeout=PATIENCE)
 
     api.answer(ApiError(403, "forbidden"))
@@ -143,6 +143,16 @@ def test_a_forbidden_optional_resource_is_empty_and_says_so(api, transport):
 
     api.lists(5, thing("a", 1))
     assert informer.available
+
+
+def test_an_object_that_cannot_be_read_is_stood_in_for(api, informer):
+    odd = thing("a", 6)
+    odd["metadata"]["deletionTimestamp"] = "0000-01-01T00:00:00Z"
+
+    api.sends("MODIFIED", odd)
+
+    assert versions(informer) == {"a": 6, "b": 2}
+    assert "deletionTimestamp" in informer.get("a").reason
 
 
 def test_our_own_write_outlives_older_news(api, informer):
