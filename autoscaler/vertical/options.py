@@ -11,6 +11,7 @@ from ..runtime.flags import (
 )
 
 ALPHA_GATES = ("AllAlpha", "CPUStartupBoost", "InPlace", "PerVPAConfig")
+_LISTED_GATES = ", ".join(f"{name}=true|false (ALPHA - default=false)" for name in ALPHA_GATES)
 
 UNIMPLEMENTED = frozenset(
     "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size one-output profiling "  # noqa: SIM905
@@ -28,7 +29,7 @@ def _gate(text: str) -> str:
 
 
 class VpaFlags(ControllerFlags):
-    feature_gates = repeated(_gate, "Gates may only be set to their defaults; no alpha feature exists", commas=True)
+    feature_gates = repeated(_gate, f"Gates may only be set to their defaults: {_LISTED_GATES}", commas=True)
     kube_api_qps = number(50, "Requests a second to the API server")
     kube_api_burst = number(100, "Requests that may be sent at once above that rate", minimum=1)
     vpa_object_namespace = string("", "Work in this namespace only")

@@ -12,6 +12,7 @@ from ..session import options
 from .parser import Parser
 
 _PLUGIN = ("-p", "scalecheck.plugin.shipped")
+_VERIFY_PLUGIN = "scalecheck.plugin.verify_worker"
 _EPILOG = (
     "Any other option goes to pytest: -n 2 for two workers, -m ca or -m vpa for one component, -k WORD, -x, "
     "--collect-only and so on. The exit status is 0 if the build behaves, 1 if it does not, and 2 or more if the run "
@@ -25,6 +26,8 @@ def run(arguments: Sequence[str]) -> int:
     parser.add_argument("suites", nargs="*", metavar="SUITE or PATH", help=f"A path to your own cases, or: {suites}.")
     options.declare(parser.add_argument, options.FOR_CASES)
     parser.add_settings()
+    if _VERIFY_PLUGIN in arguments:
+        parser.prog = "scalecheck verify"  # It has passed on the options that it does not know itself.
     if {"-h", "--help"} & set(arguments):
         parser.parse_args(["--help"])
     arguments = _with_values_attached(arguments)

@@ -55,6 +55,10 @@ class Workload:
         return list(dict.fromkeys(each.name for each in self._evictions() if each.status < HTTPStatus.BAD_REQUEST))
 
     @property
+    def eviction_attempts(self) -> int:
+        return len(self._evictions())
+
+    @property
     def refused_evictions(self) -> int:
         return sum(each.status == HTTPStatus.TOO_MANY_REQUESTS for each in self._evictions())
 

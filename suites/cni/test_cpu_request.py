@@ -7,11 +7,14 @@ pytestmark = [pytest.mark.ca, pytest.mark.source("https://github.com/kubernetes/
 
 @pytest.fixture
 def nodes_with(cluster, tmp_path):
-    """Builds a shape with this `networking` and one group of 4-core nodes, and returns the group."""
+    """Builds a shape with this `networking` and one group of nodes with 4 cores for pods, and returns the group."""
 
     def build(networking, size=0):
         shape = tmp_path / "shape.yaml"
-        shape.write_text(f"version: 1\nnetworking: {{{networking}}}\nnodeGroups: [{{name: a, cpu: 4, size: {size}}}]")
+        cpu = 4 if size else cluster.room(cpu=4)["cpu"]
+        shape.write_text(
+            f"version: 1\nnetworking: {{{networking}}}\nnodeGroups: [{{name: a, cpu: {cpu}, size: {size}}}]"
+        )
         return cluster.load_shape(shape)["a"]
 
     return build

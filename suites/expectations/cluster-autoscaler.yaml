@@ -66,7 +66,7 @@ defects:
     reason: the drained node is left out of the simulation, although the scheduler still counts it as a domain
     link: https://github.com/kubernetes/autoscaler/issues/9287
     cases:
-      regressions/test_cluster_autoscaler.py::test_9287_hard_spread_causes_no_cycle: ""
+      regressions/test_cluster_autoscaler.py::test_9287_hard_spread_causes_no_cycle: "1 == 0"
 
   - component: autoscaler
     releases: [">=1.25,<1.32.6", ">=1.33,<1.33.4", ">=1.34,<1.34.3"]
@@ -82,27 +82,6 @@ defects:
     link: https://github.com/kubernetes/autoscaler/issues/3949
     cases:
       scale_down/test_draining.py::test_a_node_on_its_way_out_is_no_capacity: "0 == 1"
-
-  - component: autoscaler
-    releases: [">=1.25,<1.35"]
-    reason: DRA is unknown or off by default, so a pod's claims are overlooked and a useless node is added
-    link: https://github.com/kubernetes/autoscaler/tree/cluster-autoscaler-release-1.35/cluster-autoscaler/simulator/dynamicresources
-    cases:
-      scheduling/test_resources.py::test_a_device_that_nobody_offers_adds_no_node: "(0 + 1) == 0"
-
-  - component: autoscaler
-    releases: [">=1.25,<1.33"]
-    reason: externalgrpc cannot carry the zero-or-max option before 1.33
-    link: https://github.com/kubernetes/autoscaler/tree/cluster-autoscaler-release-1.33/cluster-autoscaler/cloudprovider/externalgrpc
-    cases:
-      scale_up/test_growth.py::test_a_zero_or_max_group_grows_all_the_way: "[1] == [3]"
-
-  - component: autoscaler
-    releases: [">=1.25,<1.36"]
-    reason: safe-to-evict=on-completion is unknown before 1.36, so the pod is evicted
-    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-release-1.36/cluster-autoscaler/utils/drain/drain.go
-    cases:
-      scale_down/test_blockers.py::test_a_pod_may_ask_to_finish_first: "] == []"
 
   - component: autoscaler
     releases: [">=1.36,<1.38"]
@@ -125,22 +104,6 @@ defects:
     link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/core/scaledown/planner/planner.go
     cases:
       scale_down/test_candidates.py::test_the_core_minimum_holds_while_deletions_are_in_flight: "4 == 2"
-
-  - component: autoscaler
-    releases: [">=1.25,<1.38"]
-    provider: clusterapi
-    reason: the nodes of an empty group are taken to run a kube-proxy of 100m, although the cluster has none
-    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/cloudprovider/clusterapi/clusterapi_nodegroup.go
-    cases:
-      cni/test_cpu_request.py::test_the_request_decides_what_fits_on_a_new_node[calico-default-fits]: "0 == 1"
-      cni/test_cpu_request.py::test_the_request_decides_what_fits_on_a_new_node[calico-90m-fits]: "0 == 1"
-      cni/test_cpu_request.py::test_the_request_decides_what_fits_on_a_new_node[canal-250m-fits]: "0 == 1"
-      regressions/test_cluster_autoscaler.py::test_2085_daemons_make_a_pod_too_big[15-1]: "0 == 1"
-      scale_up/test_templates.py::test_a_daemon_that_will_not_run_there_takes_no_room[other-selector]: "0 == 1"
-      scale_up/test_templates.py::test_a_daemon_that_will_not_run_there_takes_no_room[no-toleration]: "0 == 1"
-      scheduling/test_resources.py::test_a_pods_request_is_its_peak[init-containers-take-turns]: "[2] == [1]"
-      scheduling/test_resources.py::test_the_pod_count_limits_a_node: "[5] == [3]"
-      scheduling/test_resources.py::test_large_pods_are_packed_first: "4 == 3"
 
   - component: autoscaler
     releases: [">=1.25,<1.33"]

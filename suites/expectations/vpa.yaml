@@ -24,26 +24,11 @@ defects:
       regressions/test_vpa_reports.py::test_an_oom_kill_in_a_job_is_noticed: 104857600 == 248153480
 
   - component: vpa-admission
-    releases: ["<1.4"]
-    reason: only the leaf certificate is reloaded, so the webhook's configuration keeps the old authority
-    link: https://github.com/kubernetes/autoscaler/commit/a5b765b9f9
-    cases:
-      vpa_admission/test_serving.py::test_it_registers_a_replaced_authority: for the new authority to be registered
-
-  - component: vpa-admission
     releases: ["<1.7"]
     reason: shares of a pod's minimum CPU are rounded down, so their sum falls short and the pod is refused
     link: https://github.com/kubernetes/autoscaler/commit/a160f48bb0
     cases:
       vpa_admission/test_limits.py::test_a_pod_bound_is_shared_in_proportion[cpu-min-rounds-up]: did not come back
-
-  - component: vpa-updater
-    releases: [">=1.4,<1.8"]
-    reason: the wait for a resize is timed in memory from first sight, so ageing cannot shorten it and a restart resets it
-    link: https://github.com/kubernetes/autoscaler/blob/vertical-pod-autoscaler-1.7.1/vertical-pod-autoscaler/pkg/updater/restriction/pods_inplace_restriction.go
-    cases:
-      vpa_updater/test_in_place.py::test_patience_with_a_resize_runs_out[deferred-4m-2m]: outlasted the updater's patience
-      vpa_updater/test_in_place.py::test_patience_with_a_resize_runs_out[in-progress-59m-2m]: outlasted the updater's patience
 
   - component: vpa-updater
     releases: [">=1.6,<1.8"]

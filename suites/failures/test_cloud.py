@@ -8,7 +8,7 @@ LEAST_WASTE = "--expander=least-waste"
 REFUSES = {"refuse_increase": True}
 NEVER_BOOTS = {"boot_delay": "forever"}
 DELIVERS_NOTHING = {"stock": 0, "shortage": "silent"}
-SHORT_TIMEOUT = "--max-node-provision-time=300ms"
+SHORT_TIMEOUT, PAST_IT = "--max-node-provision-time=2m", "2m30s"
 
 
 def backoff(initial, longest):
@@ -30,35 +30,37 @@ def test_a_backoff_ends(cluster):
     """Once the backoff is over, a mended group grows."""
     group = cluster.node_group("a", faults=REFUSES)
     web = cluster.deployment("web", cpu=3)
-    autoscaler = cluster.autoscaler(*backoff("100ms", "100ms")).wait_until(lambda: group.refusals, "a first attempt")
-
+    autoscaler = cluster.autoscaler(*backoff("1m", "1m")).settle()
     group.recover()
-    autoscaler.wait_until(lambda: group.added, "another attempt")
 
+    cluster.advance("90s")
+    autoscaler.settle()
+
+    assert (group.refusals, group.added) == (1, 1)
     web.wait_running()
+
+
+def attempts_at(cluster, flags, *moves):
+    """How often a group that always refuses has been asked, after each of these moves of the clock."""
+    group = cluster.node_group("a", faults=REFUSES)
+    cluster.deployment("web", cpu=3)
+    autoscaler = cluster.autoscaler(*flags).settle()
+    counts = []
+    for move in moves:
+        cluster.advance(move)
+        autoscaler.settle()
+        counts.append(group.refusals)
+    return counts
 
 
 def test_the_backoff_doubles(cluster):
     """Each further refusal keeps the group waiting twice as long."""
-    group = cluster.node_group("a", faults=REFUSES)
-    cluster.deployment("web", cpu=3)
-
-    cluster.autoscaler(*backoff("40ms", "1h")).wait_until(lambda: group.refusals >= 5, "five attempts")
-
-    # A backoff runs from the start of the loop that failed, so only a span of two is certain to hold a whole one.
-    attempts = [call.at for call in group.calls[:5]]
-    spans = [attempts[n + 2] - attempts[n] for n in range(3)]
-    assert all(span >= 0.04 * 2**n for n, span in enumerate(spans, start=1)), spans
+    assert attempts_at(cluster, backoff("2m", "1h"), "3m", "3m", "2m", "7m", "2m") == [2, 2, 3, 3, 4]
 
 
 def test_the_backoff_has_a_ceiling(cluster):
-    """With a ceiling, attempts keep coming where doubling would have stretched them over minutes."""
-    group = cluster.node_group("a", faults=REFUSES)
-    cluster.deployment("web", cpu=3)
-
-    cluster.autoscaler(*backoff("10ms", "20ms")).wait_until(lambda: group.refusals >= 16, "sixteen attempts")
-
-    assert group.added == 0
+    """With a ceiling, attempts keep coming where doubling would have stretched them."""
+    assert attempts_at(cluster, backoff("1m", "2m"), "3m", "3m", "3m", "3m") == [2, 3, 4, 5]
 
 
 @pytest.mark.parametrize("shortage", ["stockout", "quota", "other"])
@@ -99,7 +101,7 @@ def test_a_backed_off_group_gets_no_share(cluster):
 
 @pytest.mark.parametrize(
     ("flags", "options"),
-    [([SHORT_TIMEOUT], None), ([], GroupOptions(max_node_provision_time="300ms"))],
+    [([SHORT_TIMEOUT], None), ([], GroupOptions(max_node_provision_time="2m"))],
     ids=["flag", "group-option"],
 )
 def test_a_scale_up_times_out(cluster, flags, options):
@@ -108,9 +110,13 @@ def test_a_scale_up_times_out(cluster, flags, options):
     roomy = cluster.node_group("roomy", cpu=8)
     web = cluster.deployment("web", replicas=2, cpu=3)
 
-    autoscaler = cluster.autoscaler(LEAST_WASTE, *flags).wait_until(lambda: roomy.added, "the next group to grow")
+    autoscaler = cluster.autoscaler(LEAST_WASTE, *flags).settle()
+    assert roomy.added == 0
 
-    assert snug.increases == [1]
+    cluster.advance(PAST_IT)
+    autoscaler.settle()
+
+    assert (snug.increases, roomy.increases) == ([1], [1])
     autoscaler.wait_until(lambda: cluster.events("ScaleUpTimedOut"), "the event ScaleUpTimedOut")
     web.wait_running()
 
@@ -121,7 +127,8 @@ def test_an_overdue_instance_does_not_hide_the_timeout(cluster):
     roomy = cluster.node_group("roomy", cpu=8)
     cluster.deployment("web", cpu=3)
 
-    autoscaler = cluster.autoscaler(LEAST_WASTE, "--max-node-provision-time=2s").loop(2).pause(2)
+    autoscaler = cluster.autoscaler(LEAST_WASTE, SHORT_TIMEOUT).settle()
+    cluster.advance(PAST_IT)
     autoscaler.wait_until(lambda: len(snug.increases + roomy.increases) > 1, "a second scale-up")
 
     assert (snug.increases, roomy.increases) == ([1], [1])
@@ -133,7 +140,7 @@ def test_an_instance_that_never_registers_is_deleted(cluster):
     (sound,) = group.nodes
     group.resize(2)
 
-    cluster.autoscaler(SHORT_TIMEOUT).wait_until(lambda: group.removed, "the instance to be deleted").settle()
+    cluster.autoscaler(SHORT_TIMEOUT).run_for(PAST_IT, every=PAST_IT).settle()
 
     assert (group.size, sound.exists) == (1, True)
 
@@ -146,7 +153,7 @@ def test_an_unregistered_instance_at_the_minimum(cluster, flags, size):
     group = cluster.node_group("a", min=1, faults=NEVER_BOOTS)
     group.resize(2)
 
-    cluster.autoscaler(SHORT_TIMEOUT, *flags).wait_until(lambda: group.removed, "an instance to be deleted").settle()
+    cluster.autoscaler(SHORT_TIMEOUT, *flags).run_for(PAST_IT, every=PAST_IT).settle()
 
     assert group.size == size
 
@@ -156,8 +163,9 @@ def test_a_target_that_is_never_met_is_lowered(cluster):
     group = cluster.node_group("a", size=1, faults=DELIVERS_NOTHING)
     cluster.deployment("web", replicas=2, cpu=3)
 
-    autoscaler = cluster.autoscaler(SHORT_TIMEOUT).wait_until(lambda: group.added, "a scale-up")
-    autoscaler.wait_until(lambda: group.size == 1, "the target to be lowered")
+    autoscaler = cluster.autoscaler(SHORT_TIMEOUT).settle()
+    assert group.size == 2
+    autoscaler.run_until(lambda: group.size == 1, "the target to be lowered", within="5m", every="1m")
 
     assert group.removed == []
 

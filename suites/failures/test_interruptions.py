@@ -28,9 +28,10 @@ def test_a_restart_in_mid_drain(cluster):
     web.release()
 
     # Older releases clean up one interval after their start, whether or not they have heard of any node by then.
-    cluster.autoscaler("--scan-interval=700ms").loop()
+    cluster.autoscaler(default_interval=True).run_until(
+        lambda: not node.has_taint(DELETION_TAINT), "the taint to be taken off", within="5m"
+    )
 
-    assert not node.has_taint(DELETION_TAINT)
     web.wait_running()
 
 

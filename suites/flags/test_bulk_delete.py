@@ -64,7 +64,8 @@ def test_the_old_flag_is_deprecated(cluster, flag, warns):
 def test_nodes_cut_from_a_batch_keep_their_timers(cluster):
     """Nodes that did not fit into one batch go in the next, without being unneeded all over again."""
     group = cluster.node_group("a", size=6, faults={"delete_delay": "forever"})
-    autoscaler = cluster.autoscaler("--scale-down-unneeded-time=600ms", NO_SOFT_TAINTS, f"{P}=3")
+    autoscaler = cluster.autoscaler("--scale-down-unneeded-time=5m", NO_SOFT_TAINTS, f"{P}=3").settle()
+    cluster.advance("6m")
     autoscaler.wait_until(lambda: group.deletions_in_flight == 3, "the first batch")
 
     group.recover()

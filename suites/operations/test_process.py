@@ -32,10 +32,10 @@ def test_the_health_check_passes_while_loops_succeed(cluster):
 def test_the_health_check_fails_when_loops_keep_failing(cluster):
     """/health-check answers 500 once no loop has succeeded for --max-failing-time."""
     cluster.node_group("a", size=1)
-    autoscaler = cluster.autoscaler("--max-failing-time=100ms").loop()
+    autoscaler = cluster.autoscaler("--max-failing-time=1m").loop(2)
 
     with cluster.provider_outage():
-        autoscaler.wait_until(lambda: autoscaler.http_status("/health-check") != 200, "the health check to fail")
+        autoscaler.run_for("80s", every="20s")
 
         assert autoscaler.http_status("/health-check") == 500
 
@@ -78,6 +78,18 @@ def test_of_two_replicas_one_acts_and_the_other_takes_over(cluster):
 
     assert group.increases == [1]
     assert leader(cluster) != first_identity
+
+
+def test_a_leader_keeps_its_lease_as_time_passes(cluster):
+    """With the default election timers, it is still the leader a minute later, and acts."""
+    group = cluster.node_group("a", size=1)
+    autoscaler = cluster.autoscaler("--leader-elect=true", "--scale-down-unneeded-time=45s").settle()
+    identity = leader(cluster)
+
+    cluster.advance("1m")
+    autoscaler.settle()
+
+    assert (group.size, leader(cluster)) == (0, identity)
 
 
 def test_sigterm_ends_it_cleanly(cluster):

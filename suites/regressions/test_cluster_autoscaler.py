@@ -29,19 +29,19 @@ def test_5381_a_zone_with_less_memory(cluster, flags, shares):
 def test_1949_a_late_gpu_causes_no_second_node(cluster):
     """A labelled node whose GPUs come by themselves, many loops after it is Ready, is the only one added."""
     label = {"k8s.amazonaws.com/accelerator": "t4"}
-    group = cluster.node_group("gpu", gpus=2, labels=label, faults={"gpu_delay": "200ms"})
+    group = cluster.node_group("gpu", gpus=2, labels=label, faults={"gpu_delay": "3m"})
     training = cluster.deployment("training", replicas=2, gpus=1)
 
-    cluster.autoscaler().wait_until(lambda: training.running == 2, "the pods to run").settle()
+    cluster.autoscaler().run_for("4m", every="1m").settle()
 
-    assert group.increases == [1]
+    assert (group.increases, training.running) == ([1], 2)
 
 
 @report(2085)
 @pytest.mark.parametrize(("cpu", "added"), [(16, 0), (15, 1)])
 def test_2085_daemons_make_a_pod_too_big(cluster, cpu, added):
     """Beside a 1-core daemon, a 16-core node is added for a pod of 15 cores and not for one of 16."""
-    group = cluster.node_group("a", cpu=16)
+    group = cluster.node_group("a", **cluster.room(cpu=16))
     cluster.daemon_set("agent", cpu=1)
     web = cluster.deployment("web", cpu=cpu)
 

@@ -36,6 +36,7 @@ def test_safe_to_evict(cluster, node, scale_down, kind, annotations, stays):
     assert node.exists == stays
 
 
+@pytest.mark.needs("on-completion")
 def test_a_pod_may_ask_to_finish_first(cluster, node, scale_down):
     """With safe-to-evict=on-completion the pod is never evicted, and the node goes when it is done."""
     job = cluster.workload("Job", "job", annotations={SAFE: "on-completion"})

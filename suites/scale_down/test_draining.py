@@ -6,7 +6,6 @@ pytestmark = pytest.mark.ca
 
 EVICT_DAEMON = "cluster-autoscaler.kubernetes.io/enable-ds-eviction"
 DELAY = "delay-deletion.cluster-autoscaler.kubernetes.io/backup"
-EVICTION_RETRY = 10  # Seconds; no flag shortens it.
 
 
 def test_the_machine_outlives_its_pods(cluster, scale_down):
@@ -27,7 +26,7 @@ def test_pods_under_one_budget_leave_one_at_a_time(cluster, node, scale_down):
     web = cluster.deployment("web", replicas=2)
     cluster.disruption_budget(web, maxUnavailable=1)
 
-    scale_down().wait_until(lambda: not node.exists, "the node to go", extra_seconds=EVICTION_RETRY)
+    scale_down().run_until(lambda: not node.exists, "the node to go", within="90s", every="5s")
 
     assert len(web.evicted) == 2
     web.wait_running(2)
@@ -40,8 +39,8 @@ def test_a_drain_that_cannot_evict_gives_the_node_back(cluster, node, scale_down
     first = cluster.disruption_budget(web, maxUnavailable=1)
     cluster.create(first | {"metadata": {"name": "second"}})
 
-    scale_down("--max-pod-eviction-time=1ms").wait_until(
-        lambda: cluster.events("ScaleDownFailed", on=node.name), "the drain to fail", extra_seconds=EVICTION_RETRY
+    scale_down("--max-pod-eviction-time=30s").run_until(
+        lambda: cluster.events("ScaleDownFailed", on=node.name), "the drain to fail", within="80s", every="20s"
     )
 
     assert web.node_names == [node.name]
@@ -123,9 +122,9 @@ def test_the_delay_has_a_limit(node, scale_down):
     """After --node-deletion-delay-timeout the node goes despite the annotation."""
     node.annotate({DELAY: "stuck"})
 
-    scale_down("--node-deletion-delay-timeout=50ms").settle()
-
-    assert not node.exists
+    scale_down("--node-deletion-delay-timeout=30s").run_until(
+        lambda: not node.exists, "the node to go", within="80s", every="20s"
+    )
 
 
 def test_a_node_on_its_way_out_is_no_capacity(cluster):

@@ -1,5 +1,3 @@
-import time
-
 import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE, SOFT_TAINT, GroupOptions
@@ -16,18 +14,17 @@ def test_an_unneeded_node_is_marked_and_kept_for_now(cluster, node):
 
 def test_the_timer_restarts_when_a_node_is_needed_again(cluster):
     """A node goes only after being unneeded for the whole time without a break."""
-    group = cluster.node_group("a", size=1)
-    (node,) = group.nodes
-    autoscaler = cluster.autoscaler("--scale-down-unneeded-time=500ms").loop()
+    (node,) = cluster.node_group("a", size=1).nodes
+    autoscaler = cluster.autoscaler("--scale-down-unneeded-time=5m").run_for("4m", every="4m")
     web = cluster.deployment("web", cpu=3)
     autoscaler.settle()
-    assert node.exists
 
-    last_needed = time.monotonic()
     web.scale(0)
-    autoscaler.wait_until(lambda: group.removed, "the node to go")
 
-    assert group.calls[0].at - last_needed >= 0.5
+    autoscaler.run_for("4m", every="4m").settle()
+    assert node.exists
+    autoscaler.run_for("2m", every="2m").settle()
+    assert not node.exists
 
 
 def test_a_groups_own_timer_outranks_the_flag(cluster):

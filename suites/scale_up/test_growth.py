@@ -124,6 +124,7 @@ def test_a_start_up_taint_means_not_ready_yet(cluster, taint, flags, increases):
     web.wait_running()
 
 
+@pytest.mark.needs("zero-or-max")
 def test_a_zero_or_max_group_grows_all_the_way(cluster):
     """A group that the provider marks as all-or-nothing goes to its maximum for a single pod."""
     group = cluster.node_group("a", max=3, options=GroupOptions(zero_or_max_node_scaling=True))

@@ -67,7 +67,7 @@ def test_a_status_taint_stays_out_of_the_template(cluster, taint, flags, added):
 )
 def test_a_daemon_that_will_not_run_there_takes_no_room(cluster, daemon, taints):
     """Only DaemonSets that would run on the new node are subtracted from it."""
-    group = cluster.node_group("a", cpu=4, taints=taints)
+    group = cluster.node_group("a", **cluster.room(cpu=4), taints=taints)
     cluster.daemon_set("agent", cpu=1, **daemon)
     web = cluster.deployment("web", cpu=4, tolerates=taints)
 

@@ -45,7 +45,7 @@ def test_a_pod_must_fit_what_is_allocatable(cluster, requests, added):
 )
 def test_a_pods_request_is_its_peak(cluster, spec, nodes):
     """Two pods with a 1-core main container share a 4-core node only if each peaks at 2 cores or less."""
-    group = cluster.node_group("a", cpu=4)
+    group = cluster.node_group("a", **cluster.room(cpu=4))
     web = cluster.deployment("web", replicas=2, cpu=1, spec=spec)
 
     cluster.autoscaler().settle()
@@ -58,7 +58,7 @@ def test_runtime_overhead_counts(cluster):
     """The overhead of a pod's RuntimeClass adds to its request."""
     runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "metadata": {"name": "sandboxed"}}
     cluster.create(runtime | {"handler": "sandbox", "overhead": {"podFixed": {"cpu": "1m"}}})
-    group = cluster.node_group("a", cpu=4)
+    group = cluster.node_group("a", **cluster.room(cpu=4))
     web = cluster.deployment("web", replicas=2, cpu=2, spec={"runtimeClassName": "sandboxed"})
 
     cluster.autoscaler().settle()
@@ -84,7 +84,7 @@ def test_other_resources_choose_and_size_the_group(cluster, resource, offered, r
 
 def test_the_pod_count_limits_a_node(cluster):
     """Pods that request nothing still need a slot each."""
-    group = cluster.node_group("a", pods=2)
+    group = cluster.node_group("a", **cluster.room(pods=2))
     web = cluster.deployment("web", replicas=5)
 
     cluster.autoscaler().settle()
@@ -95,7 +95,7 @@ def test_the_pod_count_limits_a_node(cluster):
 
 def test_large_pods_are_packed_first(cluster):
     """For three pods of 1 core and three of 3 cores the estimate is three 4-core nodes; unsorted it would be four."""
-    group = cluster.node_group("a", cpu=4, faults={"boot_delay": "forever"})
+    group = cluster.node_group("a", **cluster.room(cpu=4), faults={"boot_delay": "forever"})
     cluster.deployment("a-small", replicas=3, cpu=1)
     cluster.deployment("b-large", replicas=3, cpu=3)
 
@@ -104,6 +104,7 @@ def test_large_pods_are_packed_first(cluster):
     assert group.increases[0] == 3
 
 
+@pytest.mark.needs("dra")
 def test_a_device_that_nobody_offers_adds_no_node(cluster):
     """A pod whose DRA claim no group is known to satisfy gets an event, and no node on a guess."""
     cluster.require("resource.k8s.io/v1", "ResourceClaim")

@@ -42,6 +42,7 @@ def test_it_serves_a_replaced_certificate(vpa):
     admission.wait_until(lambda: admission.serves_its_files, "the new certificate to be served")
 
 
+@pytest.mark.needs("authority-reload")
 def test_it_registers_a_replaced_authority(cluster, vpa):
     """With `--reload-cert` a new certificate authority reaches the webhook's configuration."""
     admission = vpa.admission("--reload-cert", registers_itself=True)

@@ -13,7 +13,7 @@ SAVED = {
     "cpuHistogram": {"referenceTimestamp": "2026-03-01T00:00:00Z", "totalWeight": 208, "bucketWeights": {"36": 10000}},
     "memoryHistogram": {"referenceTimestamp": "2026-03-01T00:00:00Z", "totalWeight": 2, "bucketWeights": {"37": 10000}},
 }
-SWEEP_AT_ONCE = "--checkpoints-gc-interval=1ms"
+EARLY_SWEEP = "--checkpoints-gc-interval=1m"
 
 
 def test_a_checkpoint_holds_the_histograms(vpa):
@@ -83,11 +83,11 @@ def test_new_samples_join_the_saved_ones(vpa):
 def test_a_checkpoint_goes_after_its_vpa(vpa):
     """The sweep removes the checkpoints of deleted VPAs, and no others."""
     doomed, kept = vpa.workload("old").autoscale(), vpa.workload("new").autoscale()
-    recommender = vpa.recommender(SWEEP_AT_ONCE).settle()
+    recommender = vpa.recommender(EARLY_SWEEP).settle()
     assert doomed.checkpoint()
 
     doomed.delete()
-    recommender.settle()
+    recommender.run_for("90s", every="90s").settle()
 
     assert not doomed.checkpoint()
     assert kept.checkpoint()
@@ -98,6 +98,6 @@ def test_another_recommenders_checkpoint_is_left_alone(vpa):
     advice = vpa.workload().autoscale(recommender="other")
     advice.plant_checkpoint(SAVED)
 
-    vpa.recommender(SWEEP_AT_ONCE).settle()
+    vpa.recommender(EARLY_SWEEP).run_for("90s", every="90s").settle()
 
     assert advice.checkpoint() is not None

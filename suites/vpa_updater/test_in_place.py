@@ -19,11 +19,19 @@ def test_pods_are_resized_where_they_run(vpa, old, new):
     web = vpa.workload(replicas=2, requests=old)
     web.autoscale(IN_PLACE).recommend(new)
 
-    updater = vpa.updater().settle()
+    vpa.updater().settle()
 
     assert (requests_of(web), web.evicted) == ([new, new], [])
     assert all("vpaInPlaceUpdated" in pod.annotations for pod in web.replicas)
-    updater.wait_until(lambda: web.events("InPlaceResizedByVPA"), "an event on a resized pod")
+
+
+@pytest.mark.needs("resize-event")
+def test_a_resize_is_told_in_an_event(vpa):
+    """A pod that was resized in place gets an event."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    web.autoscale(IN_PLACE).recommend(LARGE)
+
+    vpa.updater().wait_until(lambda: web.events("InPlaceResizedByVPA"), "an event on a resized pod")
 
 
 def test_every_container_is_resized_with_its_limits(vpa):
@@ -54,17 +62,17 @@ def test_a_resize_that_cannot_succeed_ends_in_eviction(vpa, outcome, evicts):
 
 
 @pytest.mark.parametrize(("outcome", "not_yet", "further"), [("deferred", "4m", "2m"), ("in-progress", "59m", "2m")])
-def test_patience_with_a_resize_runs_out(vpa, outcome, not_yet, further):
+def test_patience_with_a_resize_runs_out(cluster, vpa, outcome, not_yet, further):
     """A pod is evicted once its resize has been deferred for five minutes, or in progress for an hour."""
     web = vpa.workload(replicas=2, requests=SMALL)
     web.answer_resizes(outcome)
     web.autoscale(IN_PLACE).recommend(LARGE)
     updater = vpa.updater().settle()
-    web.age(not_yet)
+    cluster.advance(not_yet)
     updater.settle()
     assert not web.evicted
 
-    web.age(further)
+    cluster.advance(further)
     updater.settle()
 
     assert web.evicted, "the pod outlasted the updater's patience"

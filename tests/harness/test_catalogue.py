@@ -10,6 +10,7 @@ import pytest
 
 from scalecheck.model.expectations import Expectations
 from scalecheck.model.folders import SUITES
+from scalecheck.providers.registry import PROVIDERS
 
 ROOT = Path(__file__).parents[2]
 
@@ -33,10 +34,20 @@ def test_every_case_says_what_it_shows():
 
 
 def test_expectations_docs_and_mutants_name_real_cases(case_ids):
-    defects = Expectations((SUITES / "expectations").glob("*.yaml")).defects
+    entries = Expectations((SUITES / "expectations").glob("*.yaml"), [SUITES], PROVIDERS).entries
     texts = [path.read_text() for path in [*ROOT.glob("docs/*.md"), *ROOT.glob("tests/mutants/*/*.patch")]]
     folders = "|".join({case.partition("/")[0] for case in case_ids})
     mentioned = {found for text in texts for found in re.findall(rf"\b(?:{folders})/test_\w+\.py::\w+", text)}
 
-    assert {case for defect in defects for case in defect.cases} - case_ids == set()
+    assert {entry.written_id for entry in entries} - case_ids == set()
     assert mentioned - {case.partition("[")[0] for case in case_ids} == set()
+
+
+def test_the_workflows_use_no_action_that_was_built_for_node_20():
+    first_for_node_24 = {"cache": 5, "checkout": 5, "download-artifact": 7, "setup-python": 6, "upload-artifact": 6}
+    texts = "".join(path.read_text() for path in ROOT.glob(".github/**/*.yml"))
+
+    used = re.findall(r"uses: actions/([\w-]+)[\w/]*@v(\d+)", texts)
+
+    assert {name for name, _ in used} == first_for_node_24.keys()
+    assert [(name, major) for name, major in used if int(major) < first_for_node_24[name]] == []

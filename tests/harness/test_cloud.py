@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-import scalecheck.cloud
 from scalecheck.cloud.model import Cloud, RefusalError
+from scalecheck.model.case_time import CaseTime
 from scalecheck.model.change_signal import ChangeSignal
+from scalecheck.model.machine import Platform
 from scalecheck.model.shape import Faults, GroupOptions, NodeGroup
-from scalecheck.pacing.gate import LoopGate
+from scalecheck.pacing.gate import Gate, HeldAt
 from scalecheck.providers.externalgrpc import wire_pb2 as wire
-from scalecheck.providers.externalgrpc.server import SERVICE, ExternalGrpcFront
+from scalecheck.providers.externalgrpc.server import SERVICE, Server
 from scalecheck.timeline.record import Timeline
 
 
@@ -34,9 +35,16 @@ class Nodes:
         self.names.remove(name)
 
 
-def new_cloud(*groups):
-    nodes = Nodes()
-    cloud = Cloud("test", nodes, ChangeSignal(), Timeline())
+def new_cloud(*groups, time=None):
+    nodes, changes = Nodes(), ChangeSignal()
+    cloud = Cloud(
+        "test",
+        platform=Platform(),
+        machines=nodes,
+        time=time or CaseTime(changes),
+        changes=changes,
+        timeline=Timeline(),
+    )
     return cloud, nodes, [cloud.add_group(group) for group in groups]
 
 
@@ -55,7 +63,7 @@ def test_the_target_follows_granted_calls_and_nodes_follow_instances(faults, ste
     actions = {
         "increase": lambda count: cloud.increase("a", count),
         "decrease": lambda count: cloud.decrease_target("a", count),
-        "delete": lambda count: cloud.delete("a", list(group.instances)[:count]),
+        "delete": lambda count: cloud.delete("a", list(group.state.instances)[:count]),
         "recover": lambda _: group.recover(),
     }
 
@@ -67,7 +75,7 @@ def test_the_target_follows_granted_calls_and_nodes_follow_instances(faults, ste
         call.count if call.action == "increase" else -call.count for call in cloud.calls if call.outcome == "granted"
     ]
     assert group.target == 2 + sum(granted) <= 6
-    assert nodes.names == {instance.machine.name for instance in group.instances.values() if instance.has_booted}
+    assert nodes.names == {instance.machine.name for instance in group.state.instances.values() if instance.has_booted}
 
 
 def test_requests_that_no_sound_autoscaler_makes_are_refused_and_remembered():
@@ -77,8 +85,8 @@ def test_requests_that_no_sound_autoscaler_makes_are_refused_and_remembered():
 
     for request in (
         lambda: cloud.increase("a", 2),
-        lambda: cloud.delete("a", list(managed.instances)),
-        lambda: cloud.delete("a", list(static.instances)),
+        lambda: cloud.delete("a", list(managed.state.instances)),
+        lambda: cloud.delete("a", list(static.state.instances)),
     ):
         with pytest.raises(RefusalError):
             request()
@@ -95,7 +103,7 @@ def test_requests_that_no_sound_autoscaler_makes_are_refused_and_remembered():
 def call(tmp_path):
     options = GroupOptions(scale_down_unneeded_time="1.5s")
     cloud, _, _ = new_cloud(NodeGroup(name="a", cpu="3920m", options=options), NodeGroup(name="plain"))
-    with contextlib.closing(ExternalGrpcFront(cloud, LoopGate(ChangeSignal(), Timeline()), tmp_path)):
+    with contextlib.closing(Server(cloud, Gate(HeldAt.CALL, ChangeSignal()), tmp_path)):
         address = json.loads((tmp_path / "cloud.json").read_text())["address"]
         with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
             yield lambda method, request: channel.unary_unary(f"/{SERVICE}/{method}")(request.SerializeToString())
@@ -122,26 +130,27 @@ def test_a_group_without_options_gets_the_one_answer_that_every_release_accepts(
 
 
 def test_the_generated_messages_match_the_proto_file(tmp_path):
-    """After a change to wire.proto, copy the files that this makes into harness/cloud/."""
-    folder = Path(scalecheck.cloud.__file__).parent
+    """After a change to wire.proto, copy the files that this makes into its folder."""
+    folder = Path(wire.__file__).parent
     outputs = [f"--python_out={tmp_path}", f"--pyi_out={tmp_path}"]
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-Iscalecheck/cloud={folder}", *outputs]
+    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-Iscalecheck/providers/externalgrpc={folder}", *outputs]
 
-    subprocess.run([*protoc, "scalecheck/cloud/wire.proto"], check=True)
+    subprocess.run([*protoc, "scalecheck/providers/externalgrpc/wire.proto"], check=True)
 
     for name in ("wire_pb2.py", "wire_pb2.pyi"):
-        assert (tmp_path / "scalecheck/cloud" / name).read_text() == (folder / name).read_text()
+        assert (tmp_path / "scalecheck/providers/externalgrpc" / name).read_text() == (folder / name).read_text()
 
 
-def test_a_loop_that_began_before_the_gate_opened_is_turned_away():
-    changes = ChangeSignal()
-    gate, answers = LoopGate(changes, Timeline()), []
-    held = threading.Thread(target=lambda: answers.append(gate.admit()))
-    held.start()
-    assert changes.wait(lambda: gate.arrived, 20)
+def test_a_long_deletion_stays_in_flight_until_the_clock_has_passed_it():
+    time = CaseTime(changes := ChangeSignal())
+    cloud, nodes, (group,) = new_cloud(NodeGroup(name="a", size=1, faults=Faults(delete_delay="5m")), time=time)
+    deleting = threading.Thread(target=cloud.delete, args=["a", list(group.state.instances)])
+    deleting.start()
+    while not changes.wait(lambda: time.until_next_timer == 300, 0.01):
+        assert deleting.is_alive()
 
-    gate.open(loops=2)
-    held.join()
-    answers += [gate.admit(), gate.admit()]
-
-    assert (answers, gate.started, gate.finished) == ([False, True, True], 2, 1)
+    time.move(299)
+    assert (cloud.calls[0].outcome, len(nodes.names)) == ("held", 1)
+    time.move(1)
+    deleting.join()
+    assert (cloud.calls[0].outcome, len(nodes.names)) == ("granted", 0)

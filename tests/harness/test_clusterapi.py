@@ -1,19 +1,13 @@
 import subprocess
 import sys
 import textwrap
-import threading
 
 import pytest
 from packaging.version import Version
 
 from scalecheck.backends import releases
-from scalecheck.model.change_signal import ChangeSignal
-from scalecheck.model.errors import InputError, MissingFeatureError
+from scalecheck.model.errors import InputError
 from scalecheck.model.settings import Settings
-from scalecheck.pacing.status_reports import MeteredGate
-from scalecheck.timeline.record import Timeline
-
-PATIENCE = 30
 
 OWN_CASES = """
     import pytest
@@ -26,7 +20,7 @@ OWN_CASES = """
         autoscaler = cluster.autoscaler().loop(2)
         for name in "abc":
             cluster.deployment(name, cpu=3)
-        assert (autoscaler.loops, group.increases) == (3, [])
+        assert group.increases == []
 
         autoscaler.settle()
 
@@ -45,6 +39,15 @@ OWN_CASES = """
         assert "without marking" in scalecheck_environment.cloud.violations.pop()
 
 
+    def test_an_empty_groups_nodes_run_the_kube_proxy_that_the_provider_expects(cluster):
+        group = cluster.node_group("a", cpu=4)
+        group.resize(1)
+
+        fits, too_big = cluster.pod("fits", cpu="3900m"), cluster.pod("too-big", cpu="1m")
+
+        assert (fits.running, too_big.pending) == (1, 1)
+
+
     def test_what_cannot_be_staged_skips(cluster):
         cluster.node_group("a", size=1, faults={"delete_delay": "forever"})
         cluster.autoscaler()
@@ -53,6 +56,7 @@ OWN_CASES = """
 SHIPPED_CASES = [
     "failures/test_cloud.py::test_a_partial_delivery_is_kept",
     "failures/test_cloud.py::test_a_refused_deletion_gives_the_node_back",
+    "timers/test_scale_down.py::test_an_unneeded_node_is_kept_for_a_while[ready-10m]",
     "gpu/test_readiness.py::test_a_labelled_node_is_waited_for[gce]",
     "operations/test_reporting.py::test_where_the_status_goes[off]",
     "scale_down/test_timers.py::test_a_groups_own_timer_outranks_the_flag",
@@ -66,67 +70,8 @@ def test_cases_run_through_cluster_api(tmp_path):
 
     output = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False).stdout
 
-    assert "verdict: partial (passed: 8, skipped: 1)" in output, output
+    assert "verdict: partial (passed: 10, skipped: 1)" in output, output
     assert "Cluster API has no deletion that stays in flight" in output
-
-
-class Looper:
-    """A subject's metrics, and the gate that reads them."""
-
-    def __init__(self):
-        self.finished = None
-        self.changes = ChangeSignal()
-        self.gate = MeteredGate(self.changes, Timeline(), self.page, lambda: None)
-
-    def page(self):
-        if self.finished is None:
-            return b""
-        return (
-            b'\ncluster_autoscaler_last_activity{activity="main"} 1'
-            b'\ncluster_autoscaler_function_duration_seconds_count{function="main"} %d' % self.finished
-        )
-
-    def run(self, loops):
-        self.gate.report()
-        for self.finished in range(loops):
-            # An API server may ask a webhook twice about one write.
-            self.gate.report()
-            self.gate.report()
-
-    def reaches(self, holds):
-        return self.changes.wait(holds, PATIENCE)
-
-
-@pytest.fixture
-def looper():
-    looper = Looper()
-    yield looper
-    looper.gate.end()
-
-
-def test_a_subject_that_reports_is_stepped_exactly(looper):
-    gate = looper.gate
-    threading.Thread(target=looper.run, args=(9,), daemon=True).start()
-    assert looper.reaches(lambda: gate.arrived)
-    assert looper.finished is None
-
-    gate.open(3)
-    assert looper.reaches(lambda: gate.finished >= 3)
-    gate.close()
-
-    assert (gate.started, gate.finished, looper.finished) == (3, 3, 2)
-
-
-def test_a_silent_subject_is_counted_but_not_stepped(looper):
-    looper.gate.open(1)
-    looper.finished = 7
-    assert looper.reaches(lambda: looper.gate.finished == 7)
-
-    looper.finished = 9
-
-    assert looper.gate.started == 10
-    with pytest.raises(MissingFeatureError, match="writes its status"):
-        looper.gate.close()
 
 
 @pytest.mark.parametrize(

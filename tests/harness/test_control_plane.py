@@ -8,7 +8,8 @@ import urllib3
 from scalecheck.environment import invariants
 from scalecheck.kube.api import ApiError
 from scalecheck.model.component import AUTOSCALER
-from scalecheck.model.errors import InputError, SubjectError
+from scalecheck.model.errors import CaseError, InputError
+from scalecheck.scenario import GroupOptions
 
 
 def pool_for(endpoint, identity=None):
@@ -66,11 +67,42 @@ def test_deleting_a_pod_instead_of_evicting_it_breaks_an_invariant(cluster, scal
 
     assert pool_for(environment.plane.api.endpoint).request("DELETE", path, headers=subject).status == 403
 
-    with pytest.raises(SubjectError, match="tried to delete pod web instead of evicting it"):
-        invariants.check(environment)
+    (fault,) = invariants.faults(environment)
+    assert "tried to delete pod web instead of evicting it" in str(fault)
     monkeypatch.setattr(environment.audit, "requests", list)  # Or this test would fail by the same check.
 
 
 def test_a_misspelt_field_in_a_manifest_is_not_dropped(cluster):
     with pytest.raises(ApiError, match="nodeSelecter"):
         cluster.pod("web", spec={"nodeSelecter": {"pool": "web"}})
+
+
+def test_a_cluster_is_at_rest_only_once_pending_pods_have_met_the_new_nodes(cluster):
+    """Without a node, the scheduler backs a pod off for a second or more."""
+    group = cluster.node_group("a", cpu=4)
+    web = cluster.deployment("web", replicas=5, cpu=3)
+
+    group.resize(3)
+
+    assert (web.running, web.pending) == (3, 2)
+    verdicts = [each["message"] for pod in web.pods for each in pod["status"]["conditions"] if each.get("reason")]
+    assert any(verdict.startswith("0/3 nodes are available: 3 Insufficient cpu") for verdict in verdicts)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "named"),
+    [
+        (lambda cluster: cluster.node_group("a", cpus=4), r"Did you mean cpu\?.* memory, pods"),
+        (lambda cluster: cluster.node_group("a", faults={"boot": "1s"}), "refuse_increase, stock"),
+        (lambda cluster: cluster.node_group("a").fail(stok=1), r"Did you mean stock\?"),
+        (lambda cluster: cluster.node_group("a").fail(shortage="none"), "stockout, quota"),
+        (lambda cluster: cluster.deployment("web", selector={}), r"Did you mean node_selector\?"),
+        (lambda cluster: cluster.workload("deployment", "web"), "DaemonSet, Deployment"),
+        (lambda cluster: cluster.disruption_budget(cluster.pod("a"), min_available=1), "minAvailable, maxUnavailable"),
+        (lambda _: GroupOptions(unneeded_time="1m"), "scale_down_unneeded_time"),
+        (lambda cluster: cluster.autoscaler("--scale-down-uneeded-time=0s"), "mean --scale-down-unneeded-time"),
+    ],
+)
+def test_a_wrong_argument_to_a_fixture_names_the_valid_ones(cluster, mistake, named):
+    with pytest.raises((CaseError, ValueError), match=named):
+        mistake(cluster)

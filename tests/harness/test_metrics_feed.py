@@ -6,7 +6,7 @@ from scalecheck.metrics.feed import Feed
 from scalecheck.metrics.usage import steady
 
 SAMPLES = steady(cpu=1, during="3m").samples
-OPEN, SHUT = SimpleNamespace(admit=lambda: True), SimpleNamespace(admit=lambda: False)
+OPEN, SHUT = SimpleNamespace(arrive=lambda: True), SimpleNamespace(arrive=lambda: False)
 
 
 @pytest.fixture

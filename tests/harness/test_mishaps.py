@@ -1,6 +1,7 @@
 """When the machinery breaks, the subject is neither blamed nor passed."""
 
 import os
+import platform
 import shutil
 import socket
 
@@ -8,7 +9,7 @@ import pytest
 
 from scalecheck import backends
 from scalecheck.backends import conda, local
-from scalecheck.model.errors import HarnessError
+from scalecheck.model.errors import HarnessError, InputError
 from scalecheck.model.settings import Settings
 
 KILLINGS = """
@@ -81,3 +82,16 @@ def test_a_taken_port_is_named(monkeypatch):
 
         with pytest.raises(HarnessError, match="address already in use"), backends.start(Settings()):
             pass
+
+
+def test_etcd_is_pinned_to_the_release_that_has_been_run(monkeypatch):
+    monkeypatch.setattr(conda, "fetch", lambda specs, _: specs)
+
+    assert "etcd=3.4" in local.find_programs(Settings())
+
+
+def test_on_arm_the_ways_to_get_a_control_plane_are_named(monkeypatch):
+    monkeypatch.setattr(platform, "machine", lambda: "aarch64")
+
+    with pytest.raises(InputError, match=r"x86-64 only.*--backend kind.*--kubernetes-bin"):
+        local.find_programs(Settings())

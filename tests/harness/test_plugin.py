@@ -1,46 +1,21 @@
 """The plugin and `scalecheck run`, as their users meet them."""
 
 import re
-import sys
 import textwrap
 
 import pytest
 
-PYTHON_CA = f"{sys.executable} -m scalecheck_autoscaler.cluster"
 HELP = "printf '  --%s\\n' cloud-provider cloud-config kubeconfig address"
 
 
 @pytest.fixture
-def run(pytester):
-    return lambda *arguments: pytester.run(sys.executable, "-m", "scalecheck.cli", "run", *arguments, timeout=180)
+def run(scalecheck):
+    return lambda *arguments: scalecheck("run", *arguments)
 
 
 @pytest.fixture
-def subject(pytester):
-    def script(on_help, on_start):
-        path = pytester.path / "subject"
-        path.write_text(f'#!/bin/sh\ncase "$*" in *--help*) {on_help};; *) {on_start};; esac\n')
-        path.chmod(0o755)
-        return f"--autoscaler={path}"
-
-    return script
-
-
-def test_it_stays_idle_in_an_unrelated_project(pytester):
-    pytester.makepyfile(
-        """
-        import sys, pytest
-
-        @pytest.mark.scale
-        def test_light():
-            assert not {"grpc", "kubernetes", "rattler", "urllib3"} & sys.modules.keys()
-        """
-    )
-
-    result = pytester.runpytest_subprocess()
-
-    result.assert_outcomes(passed=1)
-    assert "verdict" not in result.stdout.str()
+def subject(build):
+    return lambda *parts, **options: f"--autoscaler={build(*parts, **options)}"
 
 
 def test_suites_are_found_from_any_folder_whose_conftest_is_left_alone(pytester, run):
@@ -60,7 +35,10 @@ def test_suites_are_found_from_any_folder_whose_conftest_is_left_alone(pytester,
         ("--autoscaler='unclosed", "No closing quotation"),
         ("--kubernetes-bin=.", "has no executable etcd"),
         ("--expectations=missing.yaml", "missing.yaml: No such file"),
-        ("gpus", "neither a path nor a suite"),
+        ("gpus", "neither a path nor a suite. Did you mean gpu?"),
+        ("--autoscaler=./ca --cloud-provider aws", "Choose the provider with --provider"),
+        ("--autoscaler=./ca --kubeconfig=mine", "--kubeconfig cannot be given"),
+        ("--pass-env=TOKEN=x", "give only the variable's name"),
     ],
 )
 def test_a_usage_error_names_its_cause_and_runs_nothing(run, argument, message):
@@ -78,12 +56,35 @@ def test_a_subject_that_hangs_on_help_is_a_usage_error(run, subject):
     assert "hangs" in result.stderr.str()
 
 
-def test_a_subject_that_hangs_fails_every_case_and_is_waited_for_once(run, subject):
-    result = run("gpu", "-k", "labelled_node_is_waited_for", subject(HELP, "sleep 600"), "--patience=4")
+def test_a_subject_that_hangs_fails_every_case_and_is_waited_for_twice(run, subject):
+    result = run("gpu", "-k", "labelled_node_is_waited_for", subject(HELP, "sleep 600"), "--patience=1")
 
     assert result.ret == pytest.ExitCode.TESTS_FAILED
     result.assert_outcomes(failed=4)
-    assert len(re.findall(r"^E .*not started, because it hung in an earlier case", result.stdout.str(), re.M)) == 3
+    assert len(re.findall(r"^E .*not started, because it hung in 2 earlier cases", result.stdout.str(), re.M)) == 2
+
+
+def test_one_start_that_hangs_costs_only_its_own_case(run, subject):
+    hangs_once = 'mkdir started && sleep 600; exec $REAL "$@"'
+
+    run("gpu", "-k", "labelled_node_is_waited_for", subject(on_start=hangs_once), "--patience=3").assert_outcomes(
+        failed=1, passed=3
+    )
+
+
+def test_a_subject_that_keeps_making_progress_is_given_all_the_time_that_it_needs(pytester, run):
+    pytester.makepyfile(
+        test_slow="""
+        def test_one_node_in_each_loop(cluster):
+            group = cluster.node_group("a")
+            cluster.deployment("web", replicas=12, cpu=3)
+            slowly = "--scan-interval=200ms", "--frequent-loops-enabled=false"
+            cluster.autoscaler("--max-nodes-per-scaleup=1", *slowly).settle()
+            assert group.increases == [1] * 12
+        """
+    )
+
+    run("test_slow.py", "--patience=2").assert_outcomes(passed=1)
 
 
 def test_a_run_in_which_every_case_skips_is_no_success(run, subject):
@@ -145,12 +146,10 @@ def test_outcomes_stay_apart(pytester, subject):
               {cases}::test_known_defect: as ever
               {cases}::test_fails_in_a_new_way: as ever
               {cases}::test_fixed: as ever
-          - {{component: autoscaler, releases: ["<9.9"], reason: older, link: x, cases: {{"{cases}::test_fails": ""}}}}
+          - {{component: autoscaler, releases: ["<9.9"], reason: older, link: x, cases: {{"{cases}::test_fails": "1"}}}}
         """)
     )
-    release = subject(
-        f"exec {PYTHON_CA} --help", f'echo "I0101 main.go:1] Cluster Autoscaler 9.9.1"; exec {PYTHON_CA} "$@"'
-    )
+    release = subject(release="9.9.1")
 
     result = pytester.runpytest_subprocess(release, "--expectations=known.yaml", timeout=180)
 

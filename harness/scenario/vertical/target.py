@@ -58,10 +58,6 @@ class Target(Workload):
         """Those that are neither terminating nor finished, by name."""
         return [Pod(pod) for pod in sorted(self.pods, key=name_of)]
 
-    @property
-    def eviction_attempts(self) -> int:
-        return len(self._evictions())
-
     def add_replica(self, requests: Resources) -> Pod:
         """Grows a ReplicaSet by a pod with these requests. The earlier pods keep theirs."""
         earlier = {pod.name for pod in self.replicas}

@@ -50,7 +50,7 @@ def test_churn_breaks_no_invariant_and_memory_stays_flat(cluster, scalecheck_env
     ]
     cluster.disruption_budget(workloads[0], maxUnavailable=1)
     autoscaler = cluster.autoscaler(*FLAGS)
-    subject = psutil.Process(scalecheck_environment.subjects[0].process.pid)
+    subject = psutil.Process(next(iter(scalecheck_environment.subjects)).process.pid)
 
     def disturb():
         match dice.choice(["scale"] * 5 + ["fail", "fail", "recover", "lose", "outage"]):
@@ -77,7 +77,7 @@ def test_churn_breaks_no_invariant_and_memory_stays_flat(cluster, scalecheck_env
         for group in groups:
             group.recover()
         autoscaler.wait_until(lambda: not any(each.pending for each in workloads), "every pod to get a node")
-        invariants.check(scalecheck_environment)
+        assert invariants.faults(scalecheck_environment) == []
         memory.append(subject.memory_info().rss / 2**20)
 
     # By the second quarter, the five minutes' memory of events is full.

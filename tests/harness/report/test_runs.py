@@ -5,8 +5,6 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
-import pytest
-
 from scalecheck.report.format import read
 
 WITHOUT_CLUSTER = """
@@ -45,11 +43,6 @@ from execnet.script import socketserver
 socketserver.execmodel = get_execmodel("main_thread_only")
 socketserver.exec_from_one_connection(socket.socket(fileno=int(sys.argv[1])))
 """
-
-
-@pytest.fixture
-def scalecheck(pytester):
-    return lambda *arguments: pytester.run(sys.executable, "-m", "scalecheck.cli", *arguments, timeout=300)
 
 
 def test_two_shards_merged_equal_one_run_and_one_alone_is_refused(pytester, scalecheck):

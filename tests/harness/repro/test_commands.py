@@ -128,6 +128,9 @@ def test_a_failed_cases_cluster_is_kept_until_ctrl_c(tmp_path):
         (["repro", "gpu", "--jsno"], "unrecognized arguments: --jsno"),
         (["repro", "gpu", "--node-group", "a"], "is not NAME=TYPE:MIN:MAX"),
         (["up", "--no-subject", "--provider", "clusterapi"], "--provider externalgrpc"),
+        (["up", "--no-subject", "--vpa-updater", "mine"], "--vpa-updater has no effect"),
+        (["up", "--", "--cloud-provider=aws"], "Choose the provider with --provider"),
+        (["repro", "gpu", "--keep-names"], "needs --save"),
     ],
 )
 def test_usage_errors_start_nothing(arguments, message, monkeypatch, capsys):
@@ -148,3 +151,23 @@ def test_run_does_not_import_the_other_commands():
     check = "import sys, scalecheck.cli, scalecheck.plugin; sys.exit(any('repro' in name for name in sys.modules))"
 
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_flag_that_stops_the_build_is_the_finding_and_is_saved(tmp_path, build):
+    flags = "--max-empty-bulk-delete=50 --node-autoprovisioning-enabled=false --expander=random"
+    newer = build("$REAL --help | grep -v bulk-delete")
+
+    replayed = scalecheck("repro", "-", "gpu", "--autoscaler", newer, "--save", tmp_path / "case", input=flags)
+    saved = scalecheck("run", tmp_path / "case", "--autoscaler", newer)
+
+    assert (replayed.returncode, saved.returncode) == (1, 1)
+    assert "has no --max-empty-bulk-delete, --node-autoprovisioning-enabled" in replayed.stderr
+    assert "--max-empty-bulk-delete=50" in (tmp_path / "case/scenario.yaml").read_text()
+
+
+def test_up_starts_a_vpa_program_that_is_named(build):
+    with running(*SCALECHECK, "up", "--vpa-recommender", build(module="vertical.recommender")) as up:
+        log = Path(await_line(up, "The log of the VPA recommender").split()[-1])
+        assert log.exists()
+        up.send_signal(signal.SIGINT)
+        assert up.wait(60) == 0

@@ -349,3 +349,16 @@ def test_a_prompt_and_elisions_are_passed_over(paste):
     pasted = "$ kubectl get deploy web -o yaml" + WEB.replace("  replicas", "  ...\n  replicas") + "...\n"
 
     assert paste(textwrap.indent(pasted, "  ")).scenario == paste(WEB).scenario
+
+
+def test_the_option_for_a_group_outranks_the_limits_in_a_file(paste):
+    (group,) = paste("./ca --nodes=1:9:general", node_groups=["general=m5.large:0:2"]).scenario.node_groups
+
+    assert (group.min, group.max) == (0, 2)
+
+
+def test_defaults_in_a_log_are_not_taken_as_given(paste):
+    logged = {"max-empty-bulk-delete": "10", "max-binpacking-time": "5m0s", "max-nodes-total": "7"}
+    log = "".join(f'I0101 10:00:00.0 1 flags.go:57] FLAG: --{name}="{value}"\n' for name, value in logged.items())
+
+    assert paste(log).scenario.flags == ["--max-nodes-total=7"]

@@ -104,3 +104,13 @@ def test_a_malformed_pod_is_refused_before_any_is_stored(paste, scalecheck_envir
         build(scalecheck_environment, paste(dump).scenario)
 
     assert scalecheck_environment.plane.api.request("GET", "/api/v1/pods")["items"] == []
+
+
+def test_pods_that_fit_the_first_nodes_of_a_cluster_are_not_pending(play):
+    shape = "version: 1\nnodeGroups: [{name: w, max: 5, cpu: 2}]\n"
+    pod = "{containers: [{resources: {requests: {cpu: 1500m}}}]}"
+    shop = f"kind: Deployment\nspec: {{replicas: 3, template: {{spec: {pod}}}}}\n"
+
+    outcome = play(shape, shop)
+
+    assert (outcome.sizes, outcome.pending_pods, outcome.settled) == ({"w": 3}, 0, True)

@@ -89,7 +89,7 @@ def test_a_mistyped_case_is_refused_though_another_selector_covers_its_file(veri
     [
         ("--before a", "give --before and --after, or"),
         ("--bisect a..b", "--bisect and --cases"),
-        ("--before a --after b --component hpa", "is none of autoscaler"),
+        ("--before a --after b --component hpa", "invalid choice: 'hpa'"),
         ("--pick nothing --branch main", "has no commit 'nothing'"),
         ("--pick main --branch nothing", "has no branch 'nothing'"),
         ("--pick main --branch main", "--build 'COMMAND {out}' is needed"),

@@ -1,0 +1,1 @@
+"""Both sides of every default timer, shown by moving the clock."""

@@ -1,0 +1,45 @@
+import pytest
+
+from scalecheck.scenario import SOFT_TAINT
+
+pytestmark = pytest.mark.ca
+
+
+@pytest.fixture
+def start_looping(cluster):
+    """Starts an autoscaler with an interval of its own, and moves the clock until it has made a loop."""
+    (node,) = cluster.node_group("a", size=1).nodes
+
+    def start(*flags, every):
+        autoscaler = cluster.autoscaler("--scale-down-unneeded-time=87600h", *flags, default_interval=True)
+        return autoscaler.run_until(lambda: node.has_taint(SOFT_TAINT), "a first loop", within="1000h", every=every)
+
+    return start
+
+
+def test_loops_are_ten_seconds_apart(start_looping, three_loops):
+    """Three loops span two intervals."""
+    assert three_loops(start_looping(every="10s"), interval=10) >= 20
+
+
+def test_the_health_check_fails_after_ten_minutes_without_a_loop(cluster, start_looping):
+    """/health-check answers 200 until then, and 500 afterwards."""
+    autoscaler = start_looping("--scan-interval=1h", every="1h")
+    statuses = []
+
+    for span in ("9m30s", "1m"):
+        cluster.advance(span)
+        statuses.append(autoscaler.http_status("/health-check"))
+
+    assert statuses == [200, 500]
+
+
+def test_the_health_check_fails_after_fifteen_minutes_of_failed_loops(cluster):
+    """Loops that begin and fail keep /health-check at 200 for that long."""
+    cluster.node_group("a", size=1, min=1)
+    autoscaler = cluster.autoscaler().loop(2)
+
+    with cluster.provider_outage():
+        statuses = [autoscaler.run_for(span, every="8m").http_status("/health-check") for span in ("14m30s", "1m")]
+
+    assert statuses == [200, 500]
