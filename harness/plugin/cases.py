@@ -37,7 +37,7 @@ def selector(argument: str) -> str:
     """One of pytest's paths as `scalecheck run` takes it. It is empty for the shipped suites as a whole."""
     file, colons, name = argument.partition("::")
     if not is_shipped(file):
-        return argument.removeprefix(f"{Path.cwd()}/")
+        return argument
     short = "/".join(Path(file).resolve().relative_to(SUITES).parts) + colons + name
     is_shadowed = short and not is_shipped(locate(short) or file)
     return SHIPPED_PREFIX + short if is_shadowed else short

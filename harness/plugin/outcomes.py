@@ -164,7 +164,8 @@ def _tell_story(item: pytest.Item, environment: "CaseEnvironment | None", report
 
 
 def rerun_command(item: pytest.Item) -> str:
-    return shlex.join(["scalecheck", "run", cases.selector(cases.full_id(item)), *options.as_arguments(item.config)])
+    case = cases.selector(cases.full_id(item)).removeprefix(f"{item.config.invocation_params.dir.resolve()}/")
+    return shlex.join(["scalecheck", "run", case, *options.as_arguments(item.config)])
 
 
 def is_crash(report: pytest.TestReport) -> bool:

@@ -5,7 +5,7 @@ import pytest
 
 @pytest.fixture
 def scalecheck(pytester):
-    return lambda *arguments: pytester.run(sys.executable, "-m", "scalecheck.cli", *arguments, timeout=600)
+    return lambda *arguments: pytester.run(sys.executable, "-m", "scalecheck.cli", *arguments, timeout=300)
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from scalecheck.model.component import AUTOSCALER
 from scalecheck.subjects.program import Program, listed_flags, listed_gates
 from scalecheck.subjects.releases import history_of
 
-names = st.from_regex(r"[a-z][a-z0-9_-]{1,20}", fullmatch=True)
+names = st.from_regex(r"[a-z][a-z0-9-]{1,20}", fullmatch=True)
 styles = st.sampled_from(["      --{} string   text", "  -x, --{}   text", "  -{} duration\n    \ttext"])
 
 

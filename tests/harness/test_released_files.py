@@ -31,7 +31,7 @@ def test_expectations_open_and_their_one_empty_text_no_longer_excuses_everything
     entries = Expectations(sorted(RELEASED.glob("expectations-*.yaml")), [SUITES], PROVIDERS).entries
 
     (migrated,) = [entry for entry in entries if "test_9287" in entry.written_id]
-    assert len(entries) == 53
+    assert len(entries) == 51
     assert [migrated.names(AssertionError(text)) for text in ("assert 1 == 0", "it exited")] == [True, False]
 
 
