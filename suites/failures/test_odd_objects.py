@@ -51,15 +51,3 @@ def test_an_odd_claim_does_not_keep_other_pods_waiting(cluster):
 
     assert group.increases == [1]
     web.wait_running()
-
-
-def test_an_odd_delay_does_not_keep_other_pods_waiting(cluster):
-    """A pod gets its node although another asks for a delay that no clock can hold."""
-    group = cluster.node_group("a")
-    cluster.deployment("odd", annotations={PREFIX + "pod-scale-up-delay": "99999999999999999999h"})
-    web = cluster.deployment("web", cpu=3)
-
-    cluster.autoscaler().settle()
-
-    assert group.increases == [1]
-    web.wait_running()

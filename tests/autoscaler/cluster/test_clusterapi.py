@@ -209,6 +209,80 @@ def test_a_node_of_an_empty_group_is_expected_to_run_kube_proxy(management):
     assert (host.free("cpu"), host.free("memory"), host.free("pods")) == (3900, 1 << 30, 9)
 
 
+REVISION = "machinedeployment.clusters.x-k8s.io/revision"
+
+
+@pytest.mark.parametrize(
+    ("old", "rolling"),
+    [({"spec": {"replicas": 1}}, True), ({"status": {"replicas": 1}}, True), ({"spec": {"replicas": 0}}, False)],
+)
+def test_a_rollout_lasts_while_an_older_machine_set_has_machines(management, old, rolling):
+    sets = management.lists["machinesets"]
+    sets[0]["metadata"]["annotations"][REVISION] = "10"
+    sets.append(item("a-old", owner="MachineDeployment/a", annotations={REVISION: "9"}, **old))
+
+    assert connect(management)[1][0].rolling_out == rolling
+
+
+@pytest.mark.parametrize("kind", ["machines", "machinesets"])
+def test_an_unreadable_member_marks_only_its_own_group(management, kind):
+    management.lists[kind][0]["spec"] = "odd"
+    management.lists["machinedeployments"].append(item("b", annotations=sized(0, 1)))
+
+    assert [bool(group.unreadable) for group in connect(management)[1]] == [True, False]
+
+
+def describe(management, status, **machine):
+    """The template of group a, whose infrastructure template is named without a version."""
+    reference = {"apiGroup": "infra", "kind": "BoxTemplate", "name": "big"}
+    machine["spec"] = machine.get("spec", {}) | {"infrastructureRef": reference}
+    management.lists["machinedeployments"][0]["spec"]["template"] = machine
+    management.others |= {
+        "/apis/infra": {"versions": [{"groupVersion": "infra/v2"}, {"groupVersion": "infra/v1"}]},
+        "/apis/infra/v2": {"resources": [{"name": "others", "kind": "Other"}]},
+        "/apis/infra/v1": {"resources": [{"name": name, "kind": "BoxTemplate"} for name in ("boxes/status", "boxes")]},
+        "/apis/infra/v1/namespaces/ns/boxes/big": {"status": {"capacity": {"cpu": 1, "memory": 1}} | status},
+    }
+    provider, (group,) = connect(management)
+    return provider.template(group).node
+
+
+@pytest.mark.parametrize(
+    ("default", "info", "annotated", "expected"),
+    [
+        ("", {}, "", ("amd64", "linux")),
+        ("s390x", {}, "", ("s390x", "linux")),
+        ("z80", {}, "", ("amd64", "linux")),
+        ("s390x", {"architecture": "arm64", "operatingSystem": "windows"}, "", ("arm64", "windows")),
+        ("s390x", {"architecture": "arm64"}, "kubernetes.io/arch=ppc64le", ("ppc64le", "linux")),
+    ],
+)
+def test_the_platform_comes_from_the_most_specific_source(management, monkeypatch, default, info, annotated, expected):
+    monkeypatch.setenv("CAPI_SCALE_ZERO_DEFAULT_ARCH", default)
+    management.lists["machinedeployments"][0]["metadata"]["annotations"][CAPACITY + "labels"] = annotated
+
+    labels = describe(management, {"nodeInfo": info}).labels
+
+    assert (labels["kubernetes.io/arch"], labels["kubernetes.io/os"]) == expected
+
+
+def test_the_machine_template_gives_its_taints_and_the_labels_that_reach_a_node(management):
+    management.lists["machinedeployments"][0]["metadata"]["annotations"][CAPACITY + "taints"] = "a=new:NoSchedule"
+    copied = {"node-role.kubernetes.io/gpu", "x.node-restriction.kubernetes.io/a", "node.cluster.x-k8s.io/a"}
+    labels = dict.fromkeys([*copied, "team", "mynode.cluster.x-k8s.io/a"], "")
+    taints = [{"key": "a", "value": "old", "effect": effect} for effect in ("NoSchedule", "NoExecute")]
+
+    node = describe(management, {}, metadata={"labels": labels}, spec={"taints": taints})
+
+    assert node.labels.keys() & labels.keys() == copied
+    assert node.taints == (Taint("a", "new", "NoSchedule"), Taint("a", "old", "NoExecute"))
+
+
+def test_an_odd_infrastructure_template_is_a_fault_of_its_group_alone(management):
+    with pytest.raises(CloudError, match="MachineDeployment/ns/a"):
+        describe(management, {"capacity": []})
+
+
 def test_an_invalid_option_leaves_the_others_in_force(management):
     options = {"scaledownunneededtime": "1M", "scaledownunreadytime": "soon", "scaledownutilizationthreshold": "nan"}
     annotations = management.lists["machinedeployments"][0]["metadata"]["annotations"]

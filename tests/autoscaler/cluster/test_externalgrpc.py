@@ -30,7 +30,8 @@ def connect(tmp_path):
 
     def connect(answers, credentials=None, **config):
         def handler(answer):
-            return grpc.unary_unary_rpc_method_handler(lambda *_: answer.SerializeToString())
+            respond = answer if callable(answer) else lambda *_: answer
+            return grpc.unary_unary_rpc_method_handler(lambda *call: respond(*call).SerializeToString())
 
         methods = grpc.method_handlers_generic_handler(SERVICE, {name: handler(a) for name, a in answers.items()})
         server = grpc.server(ThreadPoolExecutor(1), [methods])
@@ -80,6 +81,31 @@ def test_optional_calls_may_be_unimplemented_and_others_may_not(connect):
     assert provider.pod_price({"cpu": 1}) is None
     with pytest.raises(CloudError, match="Refresh"):
         provider.refresh()
+
+
+def test_a_group_that_cannot_be_read_costs_only_itself(connect):
+    def size(request, context):
+        if pb.Text.FromString(request).text in broken:
+            context.abort(grpc.StatusCode.INTERNAL, "no such group")
+        return pb.TargetSize(size=2)
+
+    def read():
+        return {group.id: (group.target, bool(group.unreadable)) for group in provider.groups(DEFAULTS)}
+
+    groups = pb.Groups(groups=[{"id": name} for name in "abc"])
+    provider = connect(ONE_GROUP | {"NodeGroups": groups, "NodeGroupTargetSize": size})
+    broken = {"a"}
+    assert read() == {"b": (2, False), "c": (2, False)}
+    broken = {"b"}
+    assert read() == {"a": (2, False), "b": (2, True), "c": (2, False)}
+    broken = set("abc")
+    with pytest.raises(CloudError, match="no such group"):
+        read()
+
+
+@pytest.mark.parametrize("price", ["nan", "inf", "-1"])
+def test_a_price_that_makes_no_sense_is_no_price(connect, price):
+    assert connect({"PricingPodPrice": pb.Price(price=float(price))}).pod_price({"cpu": 1}) is None
 
 
 def test_mutual_tls(connect, tmp_path):
