@@ -124,10 +124,7 @@ def parse_duration(text: str) -> float:
     # durationpy also knows days, weeks, months and years, which Go refuses.
     if any(unit in text for unit in ("d", "w", "mm", "y")):
         raise ValueError(f"unknown unit in duration {text!r}")
-    try:
-        return float(durationpy.from_str(text).total_seconds())
-    except (OverflowError, IndexError):
-        raise ValueError(f"invalid duration {text!r}") from None
+    return float(durationpy.from_str(text).total_seconds())
 
 
 def _parse_boolean(text: str) -> bool:
