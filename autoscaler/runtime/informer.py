@@ -19,7 +19,7 @@ W = TypeVar("W", bound=Object)
 _PAGE_SIZE = 1000
 # HTTP/1.1 has no pings. So the server is asked to end each watch, and one that it fails to end is dead.
 _WATCH_SECONDS, _DEAD_AFTER = 30, 45
-_SHORTEST_WATCH = 1.0
+_SHORTEST_WATCH, _USUAL_LAG = 1.0, 2.0
 _CATCH_UP_SECONDS = 0.5
 """How long a resumed watch is given to deliver what was missed. The API does not tell when it has."""
 _ABSENT_RETRY = 30.0
@@ -170,10 +170,13 @@ class Informer(Generic[T]):
             self.available = False
             self._replace({}, self._position)
             return _ABSENT_RETRY
-        self._current_from, now = math.inf, clock.transport()
-        is_routine = error.status == HTTPStatus.GONE and backoff.is_fresh(now)
+        now = clock.transport()
+        is_first = backoff.is_fresh(now)
         delay = max(backoff.failed(now), error.retry_after)
-        if is_routine:
+        # An API server answers 429 for a moment while it fills a cache. So short a lag is that of any watch.
+        if not (is_first and error.status == HTTPStatus.TOO_MANY_REQUESTS and delay <= _USUAL_LAG):
+            self._current_from = math.inf
+        if is_first and error.status == HTTPStatus.GONE:
             return 0
         log.warning(f"Failed to list or watch {self.path}, and will try again in {delay:.1f}s: {error}")
         return delay

@@ -97,6 +97,14 @@ def test_a_throttled_watch_backs_off_and_resumes_without_a_list(api, informer, t
     assert all(step <= pause <= 2 * step for step, pause in zip(steps, transport.pauses, strict=True))
 
 
+@pytest.mark.parametrize(("waits", "connected"), [([1], True), ([3], False), ([1, 1], False)])
+def test_only_one_short_throttling_leaves_the_copy_in_use(api, informer, waits, connected):
+    for wait in waits:
+        api.answer(ApiError(429, "slow down", retry_after=wait))
+
+    assert informer.connected == connected
+
+
 def test_backoff_starts_afresh_after_two_quiet_minutes(api, informer, transport):
     api.answer(ApiError(0, "reset"))
     transport.now += 121
