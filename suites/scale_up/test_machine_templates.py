@@ -12,11 +12,11 @@ BY_VERSION = {"apiVersion": f"{INFRASTRUCTURE}/v1beta1"}
 @pytest.fixture
 def start(cluster):
     """Starts an autoscaler beside an empty group that only its templates describe. Its nodes never boot."""
-    cluster.require(f"{INFRASTRUCTURE}/v1beta1", "FakeMachineTemplate")
-    cluster.node_group("busy", size=1, min=1, max=1, cpu=1)
-    cluster.node_group("a", faults={"boot_delay": "forever"})
 
     def start(*, reference=BY_VERSION, status=None, labels=None, taints=()):
+        cluster.require(f"{INFRASTRUCTURE}/v1beta1", "FakeMachineTemplate")
+        cluster.node_group("busy", size=1, min=1, max=1, cpu=1)
+        cluster.node_group("a", faults={"boot_delay": "forever"})
         named = {"kind": "FakeMachineTemplate", "name": "machine"}
         status = {"capacity": {"cpu": "4", "memory": "16Gi"}} | (status or {})
         cluster.create(BY_VERSION | {"kind": named["kind"], "metadata": {"name": named["name"]}, "status": status})
