@@ -15,6 +15,7 @@ _MARKERS = (
     "vpa: a case for the Vertical Pod Autoscaler",
     "scale: a large case, which runs only with `-m scale` or when named",
     "source(url): the report or change that a case comes from",
+    "provider(name): a case that runs only with this --provider",
     "needs(name): a feature that only some releases have, or a flag that only a fork has",
 )
 _FIXTURES = (
@@ -104,6 +105,22 @@ def pytest_report_header(config: pytest.Config) -> list[str]:
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     real_kubelet.deselect_without_kind(config, items)
+    _deselect_for_other_providers(config, items)
+    _deselect_large(config, items)
+
+
+def _deselect_for_other_providers(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """They are not skipped, because a skip says that the subject lacks something."""
+    chosen = options.settings(config).provider
+    marked = ((item, item.get_closest_marker("provider")) for item in items if cases.is_case(item))
+    if others := {item: marker.args[0] for item, marker in marked if marker and chosen not in marker.args}:
+        if len(others) == len(items):
+            raise pytest.UsageError(f"these cases need --provider {next(iter(others.values()))}")
+        config.hook.pytest_deselected(items=list(others))
+        items[:] = [item for item in items if item not in others]
+
+
+def _deselect_large(config: pytest.Config, items: list[pytest.Item]) -> None:
     large = [item for item in items if cases.is_case(item) and item.get_closest_marker("scale")]
     if not large or "scale" in config.option.markexpr:
         return

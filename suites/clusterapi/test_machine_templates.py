@@ -2,7 +2,7 @@
 
 import pytest
 
-pytestmark = pytest.mark.ca
+pytestmark = [pytest.mark.ca, pytest.mark.provider("clusterapi")]
 
 CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
 INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io"
@@ -14,7 +14,6 @@ def start(cluster):
     """Starts an autoscaler beside an empty group that only its templates describe. Its nodes never boot."""
 
     def start(*, reference=BY_VERSION, status=None, labels=None, taints=()):
-        cluster.require(f"{INFRASTRUCTURE}/v1beta1", "FakeMachineTemplate")
         cluster.node_group("busy", size=1, min=1, max=1, cpu=1)
         cluster.node_group("a", faults={"boot_delay": "forever"})
         named = {"kind": "FakeMachineTemplate", "name": "machine"}
