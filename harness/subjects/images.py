@@ -23,8 +23,8 @@ from ..process.supervisor import guardian, scratch_folder
 
 _PYTHON_IMAGE = "python:3.11-slim"
 _PACKAGE = "scalecheck_autoscaler"
-_LIBRARIES = {"durationpy", "grpcio", "msgspec", "prometheus-client", "protobuf", "pyyaml", "urllib3"}
-"""Those of the project's dependencies that the subjects import in a pod, where no credential plugin runs."""
+_LIBRARIES = {"durationpy", "grpcio", "kubernetes", "msgspec", "prometheus-client", "protobuf", "pyyaml", "urllib3"}
+"""Those of the project's dependencies that the subjects import."""
 
 
 @dataclass(frozen=True)
