@@ -53,7 +53,7 @@ def start(settings: Settings) -> Iterator[Access]:
     # kind writes the kubeconfig last. Until then it may have a container on its way, which one attempt would miss.
     with scratch_folder(f'{remove}; [ -e "$1/{_KUBECONFIG}" ] || {{ sleep 2; {remove}; }}') as folder:
         cluster = _Cluster(name, folder)
-        cluster.create(kind_config.node_image(settings))
+        cluster.create(settings)
         yield cluster.access(settings)
 
 
@@ -69,9 +69,10 @@ class _Cluster:
         self._shared = folder / "shared"
         self._kubeconfig = folder / _KUBECONFIG
 
-    def create(self, image: str) -> None:
+    def create(self, settings: Settings) -> None:
+        image = kind_config.node_image(settings)
         self._shared.mkdir(mode=0o700)
-        config = kind_config.write(self._folder / "kind.yaml", self._shared)
+        config = kind_config.write(self._folder / "kind.yaml", self._shared, settings)
         self._kind("create", "cluster", f"--image={image}", f"--config={config}", f"--kubeconfig={self._kubeconfig}")
 
     def access(self, settings: Settings) -> Access:

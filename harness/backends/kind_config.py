@@ -14,7 +14,7 @@ from ..model.folders import CLUSTERS
 from ..model.settings import Settings
 from ..process.node import SUBJECT_PORTS, mounted
 from ..process.ports import LOOPBACK
-from .tuning import API_SERVER_FLAGS, CONTROLLER_MANAGER_FLAGS, CONTROLLERS, SCHEDULER_FLAGS
+from .tuning import API_SERVER_FLAGS, SCHEDULER_FLAGS, controller_flags
 
 API_PORT, ETCD_PORT = 6443, 2379
 AUDIT_LOG = "audit.log"
@@ -35,7 +35,7 @@ def node_image(settings: Settings) -> str:
     return f"kindest/node:v{_STOCK_RELEASES.get(version, version)}"
 
 
-def write(path: Path, shared: Path) -> Path:
+def write(path: Path, shared: Path, settings: Settings) -> Path:
     """Writes kind's configuration, and into `shared` the files to which it refers."""
     policy, log = shared / "audit-policy.json", shared / AUDIT_LOG
     policy.write_bytes(msgspec.json.encode(audit.POLICY))
@@ -54,7 +54,6 @@ def write(path: Path, shared: Path) -> Path:
     audited = {"audit-policy-file": mounted(policy), "audit-log-path": mounted(log)}
     # One identity, as on `local`. Accounts of their own would be made on first use, and then cleaned away.
     controllers = {
-        "controllers": ",".join(CONTROLLERS),
         "kubeconfig": _ADMIN_KUBECONFIG,
         "use-service-account-credentials": "false",
     }
@@ -62,7 +61,7 @@ def write(path: Path, shared: Path) -> Path:
         "kind": "ClusterConfiguration",
         "etcd": {"local": _component({"unsafe-no-fsync": "true"})},
         "apiServer": _component(API_SERVER_FLAGS | audited, mounted(shared)),
-        "controllerManager": _component(CONTROLLER_MANAGER_FLAGS | controllers, _ADMIN_KUBECONFIG),
+        "controllerManager": _component(controller_flags(settings) | controllers, _ADMIN_KUBECONFIG),
         "scheduler": _component(SCHEDULER_FLAGS),
     }
     config["kubeadmConfigPatches"].append(yaml.safe_dump(control_plane))

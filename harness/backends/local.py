@@ -23,17 +23,12 @@ from ..process.supervisor import Process, scratch_folder
 from ..process.variables import child_environment
 from . import conda, releases
 from .access import Access
-from .tuning import API_SERVER_FLAGS, CONTROLLER_MANAGER_FLAGS, CONTROLLERS, ETCD_FLAGS, SCHEDULER_FLAGS
+from .tuning import API_SERVER_FLAGS, ETCD_FLAGS, SCHEDULER_FLAGS, controller_flags
 
 PROGRAMS = ("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")
 ETCD = "etcd=3.4"
 """The harness edits objects through etcd's own API, and has been run with this release only."""
-_TUNING = {
-    "etcd": ETCD_FLAGS,
-    "kube-apiserver": API_SERVER_FLAGS,
-    "kube-scheduler": SCHEDULER_FLAGS,
-    "kube-controller-manager": CONTROLLER_MANAGER_FLAGS | {"controllers": ",".join(CONTROLLERS)},
-}
+_TUNING = {"etcd": ETCD_FLAGS, "kube-apiserver": API_SERVER_FLAGS, "kube-scheduler": SCHEDULER_FLAGS}
 _START_TIMEOUT = 90.0
 _PROBE_INTERVAL = 0.03
 
@@ -62,9 +57,10 @@ def start(settings: Settings, changes: ChangeSignal, *, stock: bool = False) -> 
     """No case can run on a `stock` control plane. It is what benchmarks compare with."""
     programs = find_programs(settings)
     release = releases.release_of(programs, settings)
+    tuning = {} if stock else _TUNING | {"kube-controller-manager": controller_flags(settings)}
     with (
         scratch_folder() as folder,
-        contextlib.closing(_Processes(programs, release, folder, changes, stock)) as processes,
+        contextlib.closing(_Processes(programs, release, folder, changes, tuning)) as processes,
     ):
         try:
             etcd = processes.start_etcd()
@@ -78,8 +74,15 @@ def start(settings: Settings, changes: ChangeSignal, *, stock: bool = False) -> 
 
 
 class _Processes:
-    def __init__(self, programs: Path, release: Version, folder: Path, changes: ChangeSignal, stock: bool) -> None:
-        self._is_stock = stock
+    def __init__(
+        self,
+        programs: Path,
+        release: Version,
+        folder: Path,
+        changes: ChangeSignal,
+        tuning: Mapping[str, Mapping[str, object]],
+    ) -> None:
+        self._tuning = tuning
         self._programs = programs
         self._release = release
         self._folder = folder
@@ -154,10 +157,10 @@ class _Processes:
             self._running.pop().kill()
 
     def _spawn(self, name: str, flags: Mapping[str, object]) -> None:
-        flags = releases.adjust({**flags, **({} if self._is_stock else _TUNING[name])}, name, self._release)
+        flags = releases.adjust({**flags, **self._tuning.get(name, {})}, name, self._release)
         command = [str(self._programs / name), *(f"--{flag}={value}" for flag, value in flags.items())]
         # Rarer garbage collection trades spare memory for scarce CPU.
-        environment = child_environment() | ({} if self._is_stock else {"GOGC": "300"})
+        environment = child_environment() | ({"GOGC": "300"} if self._tuning else {})
         start = functools.partial(Process, environment=environment, folder=self._folder)
         try:
             self._running.append(start(name, command, self._folder / f"{name}.log", on_exit=self._changes.notify))

@@ -1,5 +1,7 @@
 """How every back end's control plane departs from a stock one."""
 
+from ..model.settings import Settings
+
 ETCD_FLAGS: dict[str, object] = {
     "unsafe-no-fsync": "true",
     # A lone member still waits out an election before it serves.
@@ -17,24 +19,27 @@ _UNHURRIED_CLIENT = {"leader-elect": "false", "kube-api-qps": 5000, "kube-api-bu
 
 SCHEDULER_FLAGS: dict[str, object] = {**_UNHURRIED_CLIENT}
 
-CONTROLLER_MANAGER_FLAGS: dict[str, object] = {
+_CONTROLLER_MANAGER_FLAGS: dict[str, object] = {
     **_UNHURRIED_CLIENT,
     # Fake nodes send no heartbeats. Taints still follow their conditions, because that part is event-driven.
     "node-monitor-period": "720h",
     "node-monitor-grace-period": "7200h",
+    # These two matter only in a live cluster. Fake pods need no time to warm up.
+    "horizontal-pod-autoscaler-sync-period": "2s",
+    "horizontal-pod-autoscaler-cpu-initialization-period": "0s",
 }
 
-CONTROLLERS = (
-    "cronjob",
-    "daemonset",
-    "deployment",
-    "disruption",
-    "garbagecollector",
-    "job",
-    "namespace",
-    "nodelifecycle",
-    "replicaset",
-    "replicationcontroller",
-    "serviceaccount",
-    "statefulset",
+_CONTROLLERS = (
+    *("cronjob", "daemonset", "deployment", "disruption", "job", "replicaset", "replicationcontroller", "statefulset"),
+    *("garbagecollector", "namespace", "nodelifecycle", "pv-protection", "pvc-protection", "serviceaccount"),
 )
+# People expect these of a cluster. They act on timers of their own, so no case could wait for them.
+_FOR_LIVE_CLUSTERS = (
+    *("clusterrole-aggregation", "endpoint", "horizontalpodautoscaling", "persistentvolume-binder", "podgc"),
+    *("resourcequota", "ttl-after-finished"),
+)
+
+
+def controller_flags(settings: Settings) -> dict[str, object]:
+    controllers = [*_CONTROLLERS, *(_FOR_LIVE_CLUSTERS if settings.is_live else ())]
+    return _CONTROLLER_MANAGER_FLAGS | {"controllers": ",".join(controllers)}

@@ -1,7 +1,7 @@
 """One style of help and of usage error for all commands."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NoReturn
 
 from ..model.errors import InputError
@@ -34,6 +34,11 @@ class Parser(argparse.ArgumentParser):
 
     def add_settings(self, names: Iterable[str] = options.SETTINGS) -> None:
         options.declare(self.add_argument_group("the cluster and the subjects").add_argument, names)
+
+    def parse_with_flags(self, arguments: Sequence[str]) -> tuple[argparse.Namespace, Sequence[str]]:
+        """Also returns what follows `--`, which is for the autoscaler."""
+        end = arguments.index("--") if "--" in arguments else len(arguments)
+        return self.parse_intermixed_args(arguments[:end]), arguments[end + 1 :]
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message.rstrip('.')}. See `{self.prog} --help`")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ..environment.case import CaseEnvironment
+from ..model.component import AUTOSCALER
 from ..model.errors import InputError, MissingFeatureError, SubjectError
 from ..model.redaction import redact_text
 from ..report.folder import writing
@@ -19,7 +20,7 @@ from ..repro.readers.assembly import Reading
 from ..repro.readers.text import STANDARD_INPUT
 from ..repro.saving import Destination
 from ..session import options, standalone
-from ..subjects.program import Programs
+from ..subjects.program import Programs, refuse_reserved_flags
 from .inputs import add_inputs, read_input
 from .parser import Parser
 
@@ -28,7 +29,7 @@ TIMELINE, OUTCOME = "timeline.html", "replay.json"
 
 def repro(arguments: Sequence[str]) -> int:
     parser = _parser()
-    given = parser.parse_intermixed_args(arguments)
+    given, after_dashes = parser.parse_with_flags(arguments)
     if not given.files and sys.stdin.isatty():
         parser.error("name the report's files, or pipe it in")
     if given.keep_names and not given.save:
@@ -36,11 +37,17 @@ def repro(arguments: Sequence[str]) -> int:
     destination, laps = given.save and Destination(given.save), _laps()
     reading = read_input(given, given.files or [STANDARD_INPUT])
     seconds = {"read": next(laps)}
-    programs = standalone.find_subjects(options.settings_of(given))
+    settings = options.settings_of(given)
+    refuse_reserved_flags(after_dashes, settings.provider, "after --")
+    programs = standalone.find_subjects(settings)
     builds.refuse_unused_vpa(reading.scenario, programs)
-    scenario = builds.without_unused_flags(reading.scenario, programs, reading.notes)
+    scenario, given.own_flags = builds.with_own_flags(reading.scenario, after_dashes)
+    if given.own_flags and destination:
+        parser.error(f"--save cannot keep {given.own_flags[0].partition('=')[0]}, so put it into --autoscaler instead")
+    scenario = builds.without_unused_flags(scenario, programs, reading.notes)
+    scenario = timers.fit_to(programs[AUTOSCALER], scenario, reading.notes)
     lacking = builds.lacking_flags(scenario, reading.flags_set_aside, programs)
-    timers.note_shortening(scenario, reading.notes)
+    lacking += [f"--{name}" for name in programs[AUTOSCALER].lacking(given.own_flags)]
     _write(given.report_dir, {})
     outcome = None
     try:
@@ -69,7 +76,7 @@ def _replay(
         loaded = replay.build(environment, scenario)
         seconds["build"] = next(laps)
         try:
-            outcome = replay.Replay(environment, loaded, vpa).run(given.time_limit)
+            outcome = replay.Replay(environment, loaded, vpa, given.own_flags).run(given.time_limit)
         finally:
             if given.report_dir:
                 _write(given.report_dir, _evidence(environment))
@@ -84,7 +91,7 @@ def _replay(
 
 
 def _parser() -> Parser:
-    parser = Parser("repro", "[FILE...] [options]")
+    parser = Parser("repro", "[FILE...] [options] [-- AUTOSCALER FLAGS]")
     add_inputs(parser)
     add = parser.add_argument
     add("--json", action="store_true", help="Print the outcome as one JSON object.")

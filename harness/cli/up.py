@@ -1,5 +1,6 @@
 """`scalecheck up`: a live cluster to work with."""
 
+import dataclasses
 import sys
 from collections.abc import Sequence
 
@@ -15,14 +16,13 @@ _DEFAULT_GROUP = "workers=m5.xlarge:1:10:1"
 
 
 def up(arguments: Sequence[str]) -> int:
-    end = arguments.index("--") if "--" in arguments else len(arguments)
     parser = Parser("up", "[SHAPE or FILE...] [options] [-- AUTOSCALER FLAGS]")
     add_inputs(parser)
     parser.add_argument(
         "--no-subject", action="store_true", help="Print the autoscaler's command line, and start none."
     )
-    given, own_flags = parser.parse_intermixed_args(arguments[:end]), arguments[end + 1 :]
-    settings = options.settings_of(given)
+    given, own_flags = parser.parse_with_flags(arguments)
+    settings = dataclasses.replace(options.settings_of(given), is_live=True)
     if given.no_subject and (settings.provider != "externalgrpc" or settings.deploy or settings.images):
         parser.error("--no-subject is for an autoscaler on this machine, with --provider externalgrpc")
     if given.no_subject and (others := settings.commands.keys() - {"autoscaler"}):

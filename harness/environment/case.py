@@ -79,7 +79,9 @@ class CaseEnvironment:
         )
         for part in (editor, self.kubelets, self.cloud, time, self.clock):
             scope.enter_context(contextlib.closing(part))
-        listeners = (part.observe for part in (self.recorder, strays, ageing, self.kubelets, self.rest))
+        listeners = (
+            part.observe for part in (self.recorder, strays, ageing, self.kubelets, self.kubelets.csi, self.rest)
+        )
         scope.enter_context(plane.mirror.listening(*listeners))
         scope.watch(plane.check, self.kubelets.worker.check, editor.check)
 

@@ -4,7 +4,7 @@ import math
 import os
 import threading
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from ..backends.plane import ControlPlane
 from ..kube.objects import Object
@@ -31,6 +31,7 @@ _TIMELESS_KINDS = {
     *("ConfigMap", "Event", "Namespace", "ServiceAccount", "VerticalPodAutoscalerCheckpoint"),
     *("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"),
 }
+_NOTICE = 0.03  # Seconds. The Python subjects notice a move within this time.
 _IDLE_POLL, _IDLE_SAMPLES, _LONGEST_IDLE_WAIT = 0.002, 2, 2.0  # Seconds, a count, and seconds.
 
 
@@ -49,6 +50,8 @@ class Clock:
         unaged_kinds: Collection[str],
     ) -> None:
         self.time = time
+        self.is_timed: Callable[[Object], bool] = lambda _: True
+        """Picks the objects whose timestamps are moved."""
         self._plane, self._subjects, self._drivers, self._waits, self._rest = plane, subjects, drivers, waits, rest
         self._unaged_kinds = {*_TIMELESS_KINDS, *unaged_kinds}
         self._offsets: dict[Subject, ClockOffset] = {}
@@ -88,6 +91,12 @@ class Clock:
                     f"the case moves the clock, and {driver.subject.title} keeps its timers on one that cannot be "
                     "moved. A program that is not in Go must use CLOCK_BOOTTIME"
                 )
+
+    def await_reaction(self) -> None:
+        """Gives the subjects the time to act on the timers that the last move has run out."""
+        self._waits.holds_within(lambda: False, _NOTICE)
+        self.await_idle()
+        self._plane.mirror.sync()
 
     def await_idle(self) -> None:
         """Waits until none of our threads can run, so that no request is on its way and each timer has been set."""
@@ -138,7 +147,7 @@ class Clock:
     def _is_aged(self, item: Object) -> bool:
         if item["kind"] == "Lease":
             return bool(item.get("spec", {}).get("holderIdentity") == HARNESS_LEASE_HOLDER)
-        return item["kind"] not in self._unaged_kinds
+        return item["kind"] not in self._unaged_kinds and self.is_timed(item)
 
     def _leaders(self) -> list[Subject]:
         """Go subjects that hold a lease. They time its renewal on the clock that is moved, and exit if it is late."""

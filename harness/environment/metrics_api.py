@@ -10,7 +10,7 @@ from .case import CaseEnvironment
 def start_metrics_api(environment: CaseEnvironment) -> MetricsServer:
     """It outlasts the case. The caller closes it along with the control plane."""
     identity = Authority(environment.scope.private_folder(), "metrics-ca").issue("metrics-server", SERVICE_HOST)
-    server = MetricsServer(environment.plane.access.bridge, identity)
+    server = MetricsServer(environment.plane.access.bridge, identity, environment.plane.api)
     for item in server.registration():
         environment.plane.keep(environment.plane.api.create(item))
 

@@ -16,6 +16,8 @@ class ChangeRecorder:
     def __init__(self, timeline: Timeline) -> None:
         self.changes = 0
         """How often a node or a pod has changed."""
+        self.news = 0
+        """How many of those changes were worth telling. A move of the clock changes objects, but is no news."""
         self.pods_seen: dict[tuple[str, str], Object] = {}
         """The last state of every pod that the case ever had, by namespace and name."""
         self._timeline = timeline
@@ -39,6 +41,7 @@ class ChangeRecorder:
         news = [fact for fact in new if fact not in old]
         news += [f"no longer {fact}" for fact in old if fact not in new and fact.startswith("tainted")]
         if news or not after:
+            self.news += 1
             self._timeline.add(item["kind"].lower(), f"{name_of(item)}: {', '.join(news) if after else 'gone'}")
 
     def _tell_event(self, event: Object) -> None:

@@ -16,6 +16,7 @@ from ..model.shape import GPU_RESOURCE, Faults, parse_taint
 from ..model.units import seconds
 from ..process.worker import Worker
 from . import pods, resize
+from .csi import CsiDriver
 
 _ESTABLISHED_AGE = 3600  # Seconds; past every allowance that autoscalers make for new nodes.
 
@@ -31,6 +32,7 @@ class Kubelets:
         self._mirror = mirror
         self._etcd_writer = etcd_writer
         self._time = time
+        self.csi = CsiDriver(api, mirror, self.queue)
         self._registered: set[str] = set()
         self._timed: set[tuple[str, str]] = set()
 
@@ -52,6 +54,7 @@ class Kubelets:
             # Static pods come first, as on a real node, so that the scheduler never gives their room away.
             for name, cpu in machine.static_pods.items():
                 self._api.create(pods.mirror_pod(name, machine.name, cpu))
+            self.csi.add_node(machine.name)
             self._api.create(node)
             if machine.static_pods:
                 self._mirror.sync()

@@ -3,32 +3,45 @@
 import base64
 import re
 from http import HTTPStatus
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from ..kube.objects import Object
+from ..kube.api import Api, ApiError
+from ..kube.objects import Object, name_of, namespace_of
 from ..kube.serving import HttpsServer, JsonHandler
 from ..kube.tls import Identity
+from ..model.component import RECOMMENDER
 from ..model.network import Address
 from .feed import Feed
+from .live import LiveUsage
 
 GROUP, VERSION = "metrics.k8s.io", "v1beta1"
 SERVICE_HOST = "metrics-server.kube-system.svc"
 """The name that the API server expects in the certificate."""
 
 _ROOT = f"/apis/{GROUP}/{VERSION}"
-_PODS = re.compile(re.escape(_ROOT) + r"(?:/namespaces/([^/]+))?/pods")
+_PATH = re.compile(re.escape(_ROOT) + r"(?:/namespaces/(?P<namespace>[^/]+))?/(?P<of>pods|nodes)(?:/(?P<name>[^/]+))?")
+_KINDS = {"pods": "PodMetrics", "nodes": "NodeMetrics"}
 _RESOURCES = {
     "apiVersion": "v1",
     "kind": "APIResourceList",
     "groupVersion": f"{GROUP}/{VERSION}",
-    "resources": [{"name": "pods", "singularName": "", "namespaced": True, "kind": "PodMetrics", "verbs": ["list"]}],
+    "resources": [
+        {"name": name, "singularName": "", "namespaced": name == "pods", "kind": kind, "verbs": ["get", "list"]}
+        for name, kind in _KINDS.items()
+    ],
 }
 
 
 class MetricsServer(HttpsServer):
-    """Serves until closed. It lasts as long as the control plane, and each case plugs in its own `feed`."""
+    """Serves until closed. It lasts as long as the control plane, and each case plugs in its own `feed`.
 
-    def __init__(self, address: Address, identity: Identity) -> None:
+    Only the recommender reads that, because its reads are counted as loops. Anyone else gets the `live` usage.
+    """
+
+    def __init__(self, address: Address, identity: Identity, api: Api) -> None:
         self.feed: Feed | None = None
+        self.live: LiveUsage | None = None
+        self.api = api
         super().__init__(address, identity, _Handler)
         self._host, self._authority = address.dial, identity.authority.read_bytes()
 
@@ -63,17 +76,48 @@ class _Handler(JsonHandler):
     server: MetricsServer
 
     def do_GET(self) -> None:  # noqa: N802 - the name that http.server calls
-        path = self.path.partition("?")[0]
-        if path == _ROOT:
+        url = urlsplit(self.path)
+        if url.path == _ROOT:
             self.reply(HTTPStatus.OK, _RESOURCES)
-        elif not (pods := _PODS.fullmatch(path)):
-            self._refuse(HTTPStatus.NOT_FOUND, "only lists of pod metrics are served")
-        elif (items := feed.read(pods[1]) if (feed := self.server.feed) else []) is None:
+            return
+        if not (asked := _PATH.fullmatch(url.path)):
+            self._refuse(HTTPStatus.NOT_FOUND, "only the metrics of pods and nodes are served")
+            return
+        try:
+            items = self._items(asked["of"], asked["namespace"], url.query)
+        except ApiError as error:
+            self._refuse(HTTPStatus(error.status), str(error))
+            return
+        head = {"apiVersion": f"{GROUP}/{VERSION}"}
+        if items is None:
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, "the case has broken the metrics API")
+        elif not asked["name"]:
+            self.reply(HTTPStatus.OK, head | {"kind": f"{_KINDS[asked['of']]}List", "items": items})
+        elif named := [each for each in items if name_of(each) == asked["name"]]:
+            self.reply(HTTPStatus.OK, head | named[0])
         else:
-            self.reply(HTTPStatus.OK, {"apiVersion": f"{GROUP}/{VERSION}", "kind": "PodMetricsList", "items": items})
+            self._refuse(HTTPStatus.NOT_FOUND, f"there are no metrics for {asked['name']}")
+
+    def _items(self, of: str, namespace: str | None, query: str) -> list[Object] | None:
+        feed, live = self.server.feed, self.server.live
+        scripted: list[Object] | None = []
+        if feed and of == "pods" and self.headers.get("X-Remote-User", "").endswith(f":{RECOMMENDER.account}"):
+            scripted = feed.read(namespace)
+        if scripted is None or live is None:
+            return scripted
+        # The API server knows the syntax of selectors, so it is asked which objects match.
+        selectors = urlencode([pair for pair in parse_qsl(query) if pair[0] in ("labelSelector", "fieldSelector")])
+        scope = f"/namespaces/{namespace}" if namespace else ""
+        matching = self.server.api.request("GET", f"/api/v1{scope}/{of}?{selectors}")["items"]
+        wanted = {*map(_place, matching)} - {*map(_place, scripted)}
+        unscripted = live.pod_metrics() if of == "pods" else live.node_metrics()
+        return [*scripted, *(each for each in unscripted if _place(each) in wanted)]
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
         self.reply(
             status, {"apiVersion": "v1", "kind": "Status", "status": "Failure", "code": status, "message": message}
         )
+
+
+def _place(item: Object) -> tuple[str, str]:
+    return namespace_of(item), name_of(item)

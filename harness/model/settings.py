@@ -30,6 +30,8 @@ class Settings:
     """The user's own subjects that run as pods, by component name."""
     pass_env: Sequence[str] = ()
     """Further environment variables that subjects inherit."""
+    is_live: bool = False
+    """Whether a person will work with the cluster, and expect more of Kubernetes' controllers than cases need."""
 
     def check(self) -> None:
         """Refuses options that would be ignored, for the run would test something else than was asked."""

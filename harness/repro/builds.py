@@ -1,12 +1,12 @@
 """Holds a report's flags against the builds that are to replay it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 
 from ..model.component import AUTOSCALER, COMPONENTS
 from ..model.errors import InputError, SubjectError
-from ..subjects.program import Program, Programs
+from ..subjects.program import Program, Programs, flag_values
 from ..subjects.releases import history_of
 from . import flags
 from .format import Scenario
@@ -27,6 +27,23 @@ def without_unused_flags(scenario: Scenario, programs: Programs, notes: Notes) -
         if flags.split(flag)[0] in programs[component].own_flags:
             notes.ignore(f"Flags that the command in --{component.name} overrides", flag)
     return msgspec.structs.replace(scenario, flags=kept)
+
+
+def with_own_flags(scenario: Scenario, arguments: Sequence[str]) -> tuple[Scenario, list[str]]:
+    """Puts the flags from after `--` in place of the report's. Also returns those that no scenario can hold."""
+    if stray := [
+        word for earlier, word in zip(["", *arguments], arguments, strict=False) if not _is_part_of_flag(word, earlier)
+    ]:
+        raise InputError(f"after --: {stray[0]!r} is no flag. Files and options go before the --")
+    own = [f"--{name}={value}" for name, value in flag_values(arguments)]
+    names = {flags.split(flag)[0] for flag in own}
+    held = [flag for flag in own if flags.is_valid(flag) and flags.component_of(flag) == AUTOSCALER]
+    kept = [flag for flag in scenario.flags if flags.split(flag)[0] not in names]
+    return msgspec.structs.replace(scenario, flags=[*kept, *held]), [flag for flag in own if flag not in held]
+
+
+def _is_part_of_flag(word: str, earlier: str) -> bool:
+    return word.startswith("-") or (earlier.startswith("-") and "=" not in earlier)
 
 
 def not_set_by(program: Program, given: Iterable[str]) -> list[str]:

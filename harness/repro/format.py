@@ -93,6 +93,8 @@ class Workload(_Part, kw_only=True):
 class Scenario(_Part, kw_only=True):
     format: Literal["scalecheck-scenario"]
     version: int
+    timers: Literal["shortened", "real"] = "shortened"
+    """Whether a replay moves the clock. A file that does not say so keeps the outcome that it was saved with."""
     flags: list[str] = []
     gpu_label: str | None = None
     networking: Networking | None = None

@@ -7,7 +7,7 @@ import msgspec
 
 from ..environment.case import CaseEnvironment
 from ..kube.api import ApiError
-from ..model.component import AUTOSCALER, COMPONENTS, RECOMMENDER
+from ..model.component import AUTOSCALER, RECOMMENDER
 from ..scenario.vertical import Vpa
 from ..session import live, up
 from . import builds, cluster_annotation, flags, replay, timers, vertical
@@ -21,15 +21,17 @@ def hold(
     environment: CaseEnvironment, scenario: Scenario, vpa: Vpa, own_flags: Sequence[str], *, starts_subjects: bool
 ) -> None:
     """`own_flags` are the user's, so they may be any, and they replace the scenario's."""
-    loaded, programs = replay.build(environment, scenario), environment.subjects.programs
+    quickened = timers.shortened(scenario)
+    loaded, programs = replay.build(environment, quickened), environment.subjects.programs
+    if not loaded.cluster.objects("StorageClass"):
+        loaded.cluster.storage_class()
     own_names = {flags.split(flag)[0] for flag in own_flags}
     quick = timers.with_short_timers(flags.of(AUTOSCALER, scenario.flags), programs[AUTOSCALER].flags, REMOVAL_DELAY)
     usual = builds.not_set_by(programs[AUTOSCALER], [*quick, "--scan-interval=1s"])
     chosen = [*(flag for flag in usual if flags.split(flag)[0] not in own_names), *own_flags]
     advice = []
     if starts_subjects:
-        is_named = any(programs.is_named(each) for each in COMPONENTS if each != AUTOSCALER)
-        vertical.start(environment, loaded, vpa, "--updater-interval=1s", always=is_named)
+        vertical.start(environment, loaded, vpa, is_live=True)
         up.start_autoscaler(environment, chosen)
     else:
         advice = ["Start the autoscaler with:", f"  {up.serve_any_autoscaler(environment, chosen)}"]

@@ -19,6 +19,8 @@ class Step(msgspec.Struct, frozen=True):
     nodes: list[str]
     """Those to be removed."""
     refused: bool
+    after_seconds: float | None = None
+    """From the autoscaler's start. None if the timers were shortened."""
 
 
 class Pending(msgspec.Struct, frozen=True):

@@ -85,14 +85,23 @@ def verdict(outcome: Outcome) -> str:
 
 
 def _steps(steps: list[Step]) -> Iterator[str]:
-    for (loop, group, grows, refused), alike in itertools.groupby(
-        steps, lambda step: (step.loop, step.group, step.change > 0, step.refused)
+    for (when, group, grows, refused), alike in itertools.groupby(
+        steps, lambda step: (_when(step), step.group, step.change > 0, step.refused)
     ):
         own = list(alike)
         count, nodes = abs(sum(step.change for step in own)), [node for step in own for node in step.nodes]
         verb = "grow" if grows else "shrink"
         line = f"the cloud refuses to {verb} {group}" if refused else f"{group} {verb}s"
-        yield f"loop {loop}: {line} by {count}" + (f" ({listing(nodes, _NODES_NAMED)})" if nodes else "")
+        yield f"{when}, {line} by {count}" + (f" ({listing(nodes, _NODES_NAMED)})" if nodes else "")
+
+
+def _when(step: Step) -> str:
+    if step.after_seconds is None:
+        return f"in loop {step.loop}"
+    hours, minutes = divmod(int(step.after_seconds // 60), 60)
+    if hours:
+        return f"after {hours} h {minutes} min"
+    return f"after {minutes} min" if minutes else "at once"
 
 
 def _groups(outcome: Outcome) -> Iterator[str]:

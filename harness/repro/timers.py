@@ -1,4 +1,4 @@
-"""Shortens the waits that only put off what happens anyway."""
+"""Shortens the waits that only put off what happens anyway: in a live cluster, and where no clock can be moved."""
 
 import math
 
@@ -6,10 +6,13 @@ import msgspec
 
 from ..model.shape import GroupOptions, NodeGroup
 from ..model.units import seconds
+from ..process.clock_offset import UnmovableError, check_platform
+from ..subjects.program import Program
 from . import flags
 from .format import Scenario
 from .notes import Notes
 
+BOOT_TIME = "90s"
 _LONGEST_FAULT = "1s"
 _EVICTION_TIME = "--max-pod-eviction-time=15s"  # Time for one retry of upstream's.
 _BEFORE_A_REMOVAL = ("scale-down-unneeded-time", "scale-down-unready-time", "scale-down-delay-after-add")
@@ -29,15 +32,38 @@ def with_short_timers(given: list[str], known: frozenset[str], removal_delay: st
     return [*(flag for flag in given if flags.split(flag)[0] not in short), *short.values()]
 
 
-def note_shortening(scenario: Scenario, notes: Notes) -> None:
+def shortened(scenario: Scenario) -> Scenario:
+    return msgspec.structs.replace(scenario, timers="shortened")
+
+
+def fit_to(program: Program, scenario: Scenario, notes: Notes) -> Scenario:
+    """Shortens the timers if this autoscaler's clock is out of reach, and says what that changes."""
+    try:
+        check_platform()
+        if program.image:
+            raise UnmovableError("the autoscaler runs in a pod")
+    except UnmovableError as error:
+        notes.guess(f"Timers are shortened, and the replay ends before a backoff does. The clock cannot move: {error}")
+        scenario = shortened(scenario)
+    if scenario.timers == "real":
+        notes.guess(f"A new machine takes {BOOT_TIME} to boot, unless its group has a bootDelay")
+        return scenario
     if replaced := [flag for flag in scenario.flags if flags.split(flag)[0] in SHORTENED]:
-        notes.ignore("Flags that are timers, which a replay shortens", *replaced)
+        notes.guess("These timers are shortened to nothing", *replaced)
     if changed := [group.name for group in scenario.node_groups if _quick(group) != group]:
-        notes.ignore("These groups' own timers and delays, which a replay shortens", *changed)
+        notes.guess("These groups' own timers and delays are shortened", *changed)
+    return scenario
 
 
-def with_quick_groups(scenario: Scenario) -> Scenario:
-    return msgspec.structs.replace(scenario, node_groups=[_quick(group) for group in scenario.node_groups])
+def with_groups_delays(scenario: Scenario) -> Scenario:
+    adjust = _with_boot_time if scenario.timers == "real" else _quick
+    return msgspec.structs.replace(scenario, node_groups=[adjust(group) for group in scenario.node_groups])
+
+
+def _with_boot_time(group: NodeGroup) -> NodeGroup:
+    if seconds(group.faults.boot_delay):
+        return group
+    return msgspec.structs.replace(group, faults=msgspec.structs.replace(group.faults, boot_delay=BOOT_TIME))
 
 
 def _quick(group: NodeGroup) -> NodeGroup:

@@ -12,20 +12,19 @@ from .format import Workload
 from .loader import ScenarioLoader
 
 _USAGE_SPAN, _USAGE_PACE = "24h", "10m"
+_LIVE_UPDATER_INTERVAL = "--updater-interval=1s"
 
 
-def start(
-    environment: CaseEnvironment, loaded: ScenarioLoader, vpa: Vpa, *updater_flags: str, always: bool = False
-) -> None:
+def start(environment: CaseEnvironment, loaded: ScenarioLoader, vpa: Vpa, *, is_live: bool = False) -> None:
     """Has the recommender work out what the report does not say, and the other two act on what it does say.
 
-    With `always`, all three are started whether or not the report gives them anything to do.
+    In a live cluster all three run in any case, because someone may apply a VPA later.
     """
     scenario = loaded.scenario
     workloads = {(each.kind, each.namespace, each.name): each for each in scenario.workloads}
     checkpoints = scenario.of_kind(CHECKPOINT_KIND)
     remembered = {(namespace_of(each), each.get("spec", {}).get("vpaObjectName")) for each in checkpoints}
-    acts = recommends = always
+    acts = recommends = False
     for item in scenario.of_kind(KIND):
         target = item.get("spec", {}).get("targetRef", {})
         workload = workloads.get((target.get("kind"), namespace_of(item), target.get("name")))
@@ -46,13 +45,14 @@ def start(
         acts |= spec.get("updatePolicy", {}).get("updateMode") != "Off"
     loaded.create(checkpoints)
     programs = environment.subjects.programs
-    if recommends:
+    if recommends or is_live:
         vpa.recommender(*builds.not_set_by(programs[RECOMMENDER], flags.of(RECOMMENDER, scenario.flags))).settle()
-    if acts:
-        vpa.admission()
-        vpa.updater(
-            *builds.not_set_by(programs[UPDATER], [*flags.of(UPDATER, scenario.flags), *updater_flags])
-        ).settle()
+    if acts or is_live:
+        vpa.admission(everywhere=is_live)
+        given = [*flags.of(UPDATER, scenario.flags), *([_LIVE_UPDATER_INTERVAL] if is_live else ())]
+        updater = vpa.updater(*builds.not_set_by(programs[UPDATER], given))
+        if acts:
+            updater.settle()
 
 
 def _follow(loaded: ScenarioLoader, vpa: Vpa, workload: Workload, *, plays: bool) -> None:

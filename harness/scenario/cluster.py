@@ -13,6 +13,7 @@ import kubernetes
 from ..environment.case import CaseEnvironment
 from ..kube.api import ApiError
 from ..kube.objects import Object
+from ..kubelet import csi
 from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
 from ..model.names import require_known
@@ -164,6 +165,30 @@ class Cluster:
         head = {"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass", "metadata": {"name": name}}
         self.create(head | {"value": value, "preemptionPolicy": policy})
         return name
+
+    def storage_class(
+        self,
+        name: str = "standard",
+        *,
+        attach_limit: int = csi.DEFAULT_ATTACH_LIMIT,
+        zones: Sequence[str] = (),
+        immediate: bool = False,
+    ) -> str:
+        """A class of the fake CSI driver, and the default if it is the first. Returns its name."""
+        is_first = not self.objects("StorageClass")
+        self.create(
+            csi.storage_class(
+                name, attach_limit=attach_limit, zones=(*zones,), immediate=immediate, is_default=is_first
+            )
+        )
+        return name
+
+    def claim(self, name: str, *, storage_class: str | None = None) -> Object:
+        """Creates a claim of 1Gi, and returns the part of a pod's `spec` that mounts it."""
+        wanted = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}
+        head = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}}
+        self.create(head | {"spec": wanted | {"storageClassName": storage_class}})
+        return {"volumes": [{"name": name, "persistentVolumeClaim": {"claimName": name}}]}
 
     # Any object
 

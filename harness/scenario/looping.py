@@ -13,7 +13,6 @@ from ..model.units import duration_text, finite_seconds
 __tracebackhide__ = True
 
 _KLOG_WARNING = re.compile(r"^[WE]\d{4} [^\]\n]*\] (.*)", re.MULTILINE)
-_NOTICE = 0.06  # Seconds. The Python subjects notice a move of the clock within this time.
 
 
 class Looping:
@@ -144,6 +143,4 @@ class Looping:
             self._driver.loop(1)
             return
         self.release()
-        self._environment.waits.holds_within(lambda: False, _NOTICE)
-        self._environment.clock.await_idle()
-        self._environment.plane.mirror.sync()
+        self._environment.clock.await_reaction()

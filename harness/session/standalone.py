@@ -8,6 +8,7 @@ from .. import backends
 from ..backends.plane import ControlPlane
 from ..environment.case import CaseEnvironment
 from ..environment.metrics_api import start_metrics_api
+from ..metrics.live import LiveUsage
 from ..metrics.server import MetricsServer
 from ..model.component import COMPONENTS
 from ..model.settings import Settings
@@ -45,4 +46,7 @@ def open_environment(settings: Settings, programs: Programs) -> Iterator[tuple[C
         def metrics_server() -> MetricsServer:
             return environment.scope.enter_context(contextlib.closing(start_metrics_api(environment)))
 
+        if settings.is_live:
+            metrics_server().live = LiveUsage(plane.mirror)
+            environment.kubelets.csi.serves_every_class = True
         yield environment, Vpa(environment, Cluster(environment), metrics_server)

@@ -71,7 +71,7 @@ def _in_line(line: str) -> Iterator[Flag]:
         name, value = logged.groups()
         is_list = value.startswith("[") and value.endswith("]")
         # A log lists every flag, given or not. Only a value that differs from the default shows that it was given.
-        if flags.is_allowed(name) or name == "nodes":
+        if flags.is_allowed(name) or name in ("nodes", "cloud-provider"):
             values = re.split("[ ,]", value[1:-1]) if is_list else [value]
             yield from ((name, each) for each in values if each and not flags.is_default(name, each))
         return

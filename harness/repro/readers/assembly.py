@@ -93,6 +93,7 @@ def assemble(findings: Findings, machines: MachineTypes) -> Reading:
         scenario = Scenario(
             format="scalecheck-scenario",
             version=FORMAT_VERSION,
+            timers=findings.scenario.timers if findings.scenario else "real",
             flags=given + (_overlooked_labels(layout.groups, findings) if balances else []),
             gpu_label=findings.gpu_label or _gpu_label(layout.groups),
             networking=None if has_own_cni else findings.networking,

@@ -109,6 +109,8 @@ class Admission:
         rules = ("", "pods", ["CREATE"]), ("autoscaling.k8s.io", "verticalpodautoscalers", ["CREATE", "UPDATE"])
         # The API server may still hold this configuration when the next case begins.
         scope = {"key": "kubernetes.io/metadata.name", "operator": "In", "values": namespaces}
+        if not namespaces:
+            scope |= {"operator": "NotIn", "values": ["kube-system"]}
         webhook = {
             "name": "vpa.k8s.io",
             "clientConfig": {

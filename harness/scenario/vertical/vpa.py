@@ -153,12 +153,19 @@ class Vpa:
         lease = [] if heeds_lease else [vpa.WITHOUT_LEASE]
         return Updater(self._environment, [*gates, *flags, *lease], needs=needs, default_interval=default_interval)
 
-    def admission(self, *flags: str, registers_itself: bool = False) -> Admission:
-        """Starts an admission controller, and returns once the API server gets its answers."""
+    def admission(self, *flags: str, registers_itself: bool = False, everywhere: bool = False) -> Admission:
+        """Starts an admission controller, and returns once the API server gets its answers.
+
+        It is asked only about the case's namespaces, unless it is to work `everywhere`.
+        """
         gates, needs = self._for_modes(ADMISSION, flags)
         self._has_admission = True
         return Admission(
-            self._environment, [*gates, *flags], self._namespaces, needs=needs, registers_itself=registers_itself
+            self._environment,
+            [*gates, *flags],
+            () if everywhere else self._namespaces,
+            needs=needs,
+            registers_itself=registers_itself,
         )
 
     def _for_modes(self, component: Component, flags: Sequence[str]) -> tuple[list[str], list[str]]:
