@@ -44,6 +44,19 @@ def test_a_pod_that_python_cannot_read_keeps_its_node(cluster):
     autoscaler.wait_until(lambda: cluster.events("ScaleDownBlocked", on=held.name), "an event that says why")
 
 
+def test_the_health_check_fails_until_the_api_server_has_been_reached(cluster):
+    link = cluster.api_link()
+    link.cut()
+    autoscaler = cluster.autoscaler(through=link)
+    # Its first complaint comes after it has begun to listen.
+    assert autoscaler._polled(lambda: autoscaler.warnings, 30)
+    assert autoscaler.http_status("/health-check") == 500
+
+    link.restore()
+
+    assert autoscaler.loop().http_status("/health-check") == 200
+
+
 @pytest.mark.parametrize(
     ("refused", "accepted"),
     [
