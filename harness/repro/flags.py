@@ -40,7 +40,8 @@ _TABLE: dict[Component, dict[str, str]] = {
             blocking-system-pod-distruption-timeout initial-node-group-backoff-duration max-binpacking-time
             max-node-group-backoff-duration max-node-provision-time max-node-startup-time
             max-nodegroup-binpacking-duration max-pod-eviction-time node-group-backoff-reset-timeout
-            scale-down-delay-after-failure scale-down-simulation-timeout
+            node-deletion-delay-timeout node-info-cache-expire-time scale-down-delay-after-failure
+            scale-down-simulation-timeout
         """,
         _WORDS: """
             balancing-ignore-label balancing-label bypassed-scheduler-names ignore-taint startup-taint
@@ -97,7 +98,7 @@ _DEFAULTS = {
     "5s": "node-delete-delay-after-taint",
     "10s": "max-nodegroup-binpacking-duration",
     "30s": "scale-down-simulation-timeout",
-    "2m0s": "max-pod-eviction-time",
+    "2m0s": "max-pod-eviction-time node-deletion-delay-timeout",
     "3m0s": "scale-down-delay-after-failure",
     "5m0s": """
         initial-node-group-backoff-duration max-binpacking-time scale-down-simulation-timeout
@@ -113,6 +114,7 @@ _DEFAULTS = {
         confidence-interval-cpu confidence-interval-memory cpu-histogram-decay-half-life memory-aggregation-interval
         memory-histogram-decay-half-life
     """,
+    "87600h0m0s": "node-info-cache-expire-time",
     "-10": "expendable-pods-priority-cutoff",
     "0.015": "memory-difference-ratio",
     "0.05": "max-allocatable-difference-ratio max-free-difference-ratio",

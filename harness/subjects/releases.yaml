@@ -16,6 +16,10 @@ features:
     title: externalgrpc cannot carry the zero-or-max option
     component: autoscaler
     releases: ">=1.33"
+  pod-resizes:
+    title: A pod in mid-resize is not simulated by default
+    component: autoscaler
+    releases: ">=1.33"
   authority-reload:
     title: A replaced certificate authority is not registered
     component: vpa-admission

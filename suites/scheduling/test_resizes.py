@@ -10,10 +10,10 @@ pytestmark = pytest.mark.ca
 @pytest.mark.parametrize(
     ("before", "after", "outcome", "stays"),
     [
-        pytest.param(3, 1, "in-progress", True, id="shrinking"),
+        pytest.param(3, 1, "in-progress", True, id="shrinking", marks=pytest.mark.needs("pod-resizes")),
         pytest.param(3, 1, "done", False, id="shrunk"),
         pytest.param(1, 3, "deferred", True, id="waiting-to-grow"),
-        pytest.param(1, 3, "infeasible", False, id="never-to-grow"),
+        pytest.param(1, 3, "infeasible", False, id="never-to-grow", marks=pytest.mark.needs("pod-resizes")),
     ],
 )
 def test_a_pod_in_mid_resize_holds_the_larger_size(cluster, vpa, before, after, outcome, stays):

@@ -1,12 +1,10 @@
 """`repro`, `up` and `--keep-on-failure` as their users meet them. Each starts a control plane, so they are few."""
 
-import contextlib
 import shlex
 import shutil
 import signal
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import kubernetes
@@ -16,41 +14,9 @@ from scalecheck.cli import main
 from scalecheck.model.errors import InputError
 from scalecheck.repro import saving
 
+from .commands import SCALECHECK, await_line, client_of, running, scalecheck
+
 ROOT = Path(__file__).parents[3]
-SCALECHECK = [sys.executable, "-m", "scalecheck.cli"]
-TIMEOUT = 600
-
-
-def scalecheck(*arguments, **options):
-    return subprocess.run(
-        [*SCALECHECK, *map(str, arguments)], capture_output=True, text=True, timeout=TIMEOUT, **options
-    )
-
-
-@contextlib.contextmanager
-def running(*command):
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
-        watchdog = threading.Timer(TIMEOUT, process.kill)  # Reading its output would otherwise wait for ever.
-        watchdog.start()
-        try:
-            yield process
-        finally:
-            watchdog.cancel()
-            process.kill()
-
-
-def await_line(process, text):
-    seen = []
-    for line in process.stdout:
-        if text in line:
-            return line.strip()
-        seen.append(line)
-    pytest.fail(f"it ended without printing {text!r}:\n{''.join(seen)}")
-
-
-def client_of(process):
-    kubeconfig = Path(shlex.split(await_line(process, "export KUBECONFIG="))[1].partition("=")[2])
-    return kubeconfig, kubernetes.config.new_client_from_config(str(kubeconfig), persist_config=False)
 
 
 def test_from_a_pasted_report_to_a_fixed_verdict(tmp_path, examples):

@@ -58,9 +58,10 @@ def test_a_vpa_resizes_pods_that_then_need_a_node(play):
 
 
 def test_a_template_that_promises_too_much_oscillates(play):
-    """Each new node lacks the memory that the pod needs, so it goes, and the template is believed again."""
+    """Each new node lacks the memory that the pod needs. Once it has gone, the template is believed again."""
     shape = "version: 1\nnodeGroups: [{name: a, max: 1, memory: 8Gi, template: {memory: 64Gi}}]\n"
-    outcome = play(shape, "containers: [{name: big, resources: {requests: {memory: 32Gi}}}]\n")
+    pod = "containers: [{name: big, resources: {requests: {memory: 32Gi}}}]\n"
+    outcome = play(shape, pod, "./cluster-autoscaler --node-info-cache-expire-time=1m --scan-interval=10s")
 
     assert (outcome.oscillates, outcome.settled) == (True, False)
 
