@@ -12,13 +12,15 @@ from ..process.node import RealNode
 
 @dataclass(frozen=True)
 class Access:
+    """The addresses and credentials with which the harness reaches a control plane."""
+
     api: Endpoint
-    """As an administrator. The API server must store JSON."""
+    """The API server, called as an administrator. It must store objects as JSON."""
     etcd: Endpoint
     audit_log: Path
-    """Written under `kube.audit.POLICY`."""
+    """The audit log, written under `kube.audit.POLICY`."""
     private_folder: Path
-    """For credentials; it goes with the cluster."""
+    """A folder for credentials, which is removed with the cluster."""
     check: Callable[[], None]
     """Raises HarnessError if a part of the control plane has died."""
     bridge: Address = ON_LOOPBACK

@@ -33,7 +33,7 @@ def fetch(specs: Sequence[str], programs: Sequence[str]) -> Path:
 
 
 def discard_if_damaged(folder: Path) -> None:
-    """For when a program has failed. Checksums would take too long for every run."""
+    """Checks the cached programs once one has failed. Checksums would take too long for every run."""
     prefix = folder.parent
     for record in (prefix / "conda-meta").glob("*.json"):
         for entry in rattler.PrefixRecord.from_path(record).paths_data.paths:

@@ -22,6 +22,8 @@ _CLUSTER_LABEL = "io.x-k8s.kind.cluster"
 
 @dataclass(frozen=True)
 class Leftover:
+    """A process, folder or container that a killed run left behind."""
+
     title: str
     remove: Callable[[], object]
 
@@ -43,7 +45,7 @@ def clusters() -> Iterator[Leftover]:
 
 
 def processes() -> Iterator[Leftover]:
-    """Those that we started, and that work in, or were pointed at, the scratch folder of a run that is over."""
+    """The processes that we started, and that use the scratch folder of a run that is over."""
     scratch = re.compile(re.escape(f"{_temporary_folder()}/{FOLDER_PREFIX}") + r"\w+")
     for process in psutil.process_iter(["environ", "cwd", "name"]):
         environment = process.info["environ"] or {}

@@ -25,6 +25,8 @@ _UNCACHED_KINDS = {"Event", "Lease", "RangeAllocation"}
 
 
 class ControlPlane:
+    """A running cluster, with the harness's clients and its live copy of every object."""
+
     def __init__(self, access: Access, changes: ChangeSignal) -> None:
         self.access = access
         self.changes = changes
@@ -153,7 +155,7 @@ class ControlPlane:
         raise HarnessError("the scheduler keeps counting nodes that no longer exist")
 
     def _nodes_known_to_scheduler(self) -> int:
-        """Its verdict on a pod that fits nowhere says how many nodes it tried."""
+        """The scheduler's message on a pod that fits nowhere says how many nodes it knows."""
         name = f"scheduler-probe-{next(self._probes)}"
         spec = {"containers": [{"name": "probe", "image": "none"}], "nodeSelector": {"scalecheck.invalid/nowhere": ""}}
         probe = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "default"}, "spec": spec}
@@ -170,7 +172,7 @@ class ControlPlane:
 
 
 def _namespace(name: str, labels: Mapping[str, str]) -> list[Object]:
-    """With the account that its pods need."""
+    """A namespace, with the ServiceAccount that its pods need."""
     metadata = {"name": name, "labels": {**labels, "kubernetes.io/metadata.name": name}}
     account = {"metadata": {"name": "default", "namespace": name}, "automountServiceAccountToken": False}
     namespace = {"metadata": metadata, "spec": {"finalizers": ["kubernetes"]}, "status": {"phase": "Active"}}

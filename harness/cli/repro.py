@@ -109,7 +109,7 @@ def _parser() -> Parser:
 
 
 def _laps() -> Iterator[float]:
-    """Each is the seconds since the one before, or since this call."""
+    """Yields how many seconds each stage has taken since the one before."""
 
     def laps(start: float) -> Iterator[float]:
         while True:

@@ -134,7 +134,7 @@ class Group:
             self._after(delay, finish)
 
     def finish_deletions(self) -> None:
-        """Ends the delay of those that are in flight."""
+        """Ends the delay of the deletions that are in flight."""
         with self._lock:
             while self._deletions:
                 self._run(self._deletions.pop(0))

@@ -90,7 +90,7 @@ class Subjects:
         return start(case)
 
     def requests_of(self, subject: Subject) -> AuditLog:
-        """Those of all subjects since this one was started."""
+        """The API requests of all subjects since this one was started."""
         return self._requests[subject]
 
     def has_called_api(self, subject: Subject) -> bool:

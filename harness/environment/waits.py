@@ -25,7 +25,7 @@ class Waits:
             check()
 
     def holds_within(self, holds: Condition, seconds: float) -> bool:
-        """Within this much real time. No verdict may depend on the answer being no."""
+        """Whether it holds within this much real time. No verdict may depend on the answer being no."""
 
         def holds_or_broke() -> object:
             self.check()
@@ -46,12 +46,12 @@ class Waits:
         return True
 
     def poll(self, holds: Condition, *, share: float = 1) -> bool:
-        """The same for what no watch reports, such as a port or the audit log. `share` is of the usual patience."""
+        """Polls for what no watch reports, such as a port or the audit log. It waits `share` of the usual patience."""
         patience, pause = Patience(self.patience * share), _FIRST_POLL
         while not holds():
             if patience.is_spent:
                 return False
-            # Ever rarer, so that on a busy machine the asking does not starve what is being waited for.
+            # Polls get rarer, so that on a busy machine they do not starve what is being waited for.
             self.holds_within(lambda: False, pause)
             pause = min(pause * 1.1, _LAST_POLL)
         return True

@@ -24,10 +24,12 @@ POLICY = {
 
 @dataclass(frozen=True)
 class Request:
+    """One request that a subject made to the API server."""
+
     account: str
     verb: str
     resource: str
-    """With its subresource, as in `pods/eviction`."""
+    """The resource with its subresource, as in `pods/eviction`."""
     namespace: str
     name: str
     status: int
@@ -45,7 +47,7 @@ class AuditLog:
         self._arrivals: list[Request] = []
 
     def requests(self) -> list[Request]:
-        """Those that have been answered."""
+        """The requests that have been answered."""
         self._read()
         return self._requests
 

@@ -28,6 +28,8 @@ _PutRequest: Any = message_factory.GetMessages([_PUT_FILE])["Put"]
 
 
 class Record(msgspec.Struct):
+    """One key of etcd at one revision."""
+
     key: bytes
     mod_revision: int
     value: bytes = b""
@@ -58,6 +60,8 @@ class _WatchReply(msgspec.Struct):
 
 
 class Etcd:
+    """A client for one etcd member."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self.connection = Connection(endpoint)
         self._endpoint = endpoint
@@ -73,7 +77,7 @@ class Etcd:
         return next(iter(self._call("range", {"key": key}).kvs), None)
 
     def put(self, values: Mapping[bytes, bytes]) -> None:
-        """Each in a revision of its own, and the last after all the others.
+        """Writes each key in a revision of its own, and the last after all the others.
 
         The API server drops a watcher that a burst leaves behind. That one resumes after the last revision that it
         saw, so it would never hear of the rest of a transaction.

@@ -16,6 +16,8 @@ from .tls import Identity
 
 
 class JsonHandler(BaseHTTPRequestHandler):
+    """A request handler that answers in JSON."""
+
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     wbufsize = -1

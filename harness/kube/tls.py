@@ -24,6 +24,8 @@ class Identity:
 
 
 class Authority:
+    """A certificate authority that exists for one run."""
+
     def __init__(self, folder: Path, name: str) -> None:
         self._issuer = trustme.CA()
         self._prefix = folder / name
@@ -41,6 +43,8 @@ class Authority:
 
 @dataclass(frozen=True)
 class Endpoint:
+    """A TLS server, and the identity with which the harness calls it."""
+
     name: str
     host: str
     port: int

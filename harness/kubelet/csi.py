@@ -10,7 +10,7 @@ from ..model.machine import ZONE_LABEL
 
 DRIVER = "csi.scalecheck.invalid"
 ATTACH_LIMIT_ANNOTATION = "scalecheck.invalid/attach-limit"
-"""On a StorageClass of the driver. The first such class sets the limit of every node."""
+"""An annotation on a StorageClass of the driver. The first class that has it sets the limit of every node."""
 DEFAULT_ATTACH_LIMIT = 25
 
 _SELECTED_NODE = "volume.kubernetes.io/selected-node"

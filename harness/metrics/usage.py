@@ -19,6 +19,8 @@ _LONGEST_TRACE = 3650 * _DAY
 
 
 class Sample(NamedTuple):
+    """What a container uses at one moment."""
+
     second: int
     millicores: int
     memory: int
@@ -26,8 +28,10 @@ class Sample(NamedTuple):
 
 @dataclass(frozen=True)
 class Usage:
+    """A container's samples over a span of time."""
+
     samples: tuple[Sample, ...]
-    """In order of time, which starts at 0."""
+    """The samples in order of time, which starts at 0."""
     length: int
     """Seconds from the first sample to the first of whatever follows."""
 

@@ -14,6 +14,8 @@ SHORT_DELAY = 20.0
 
 @dataclass(eq=False)
 class Timer:
+    """A step that a fake takes once a delay is over."""
+
     step: Callable[[], None]
     due: float
     """How far the clock must have been moved, in seconds, for the step to run."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Component:
+    """A program that can be put under test, such as the VPA's updater."""
+
     name: str
     """Its option is `--NAME`, and expectations refer to it by this."""
     title: str

@@ -37,7 +37,7 @@ def read(
 
 
 def convert(document: Any, schema: type[Schema], origin: str, *, version: int) -> Schema:
-    # Before the schema, or a file from a later release would be blamed for its new keys.
+    # The version is checked first, or a file from a later release would be blamed for its new keys.
     if isinstance(document, dict) and document.get("version", str(version)) != str(version):
         raise InputError(f"{origin}: `version` is {document['version']!r}, but this release reads version {version}")
     try:

@@ -32,7 +32,7 @@ class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Alternatives, each a range such as `>=1.25,<1.28`. Without any, it holds whatever the subject announces."""
     link: str = ""
     provider: str | None = None
-    """Set if it shows only with this one."""
+    """The provider, if the defect shows only with one."""
 
     def __post_init__(self) -> None:
         names = [component.name for component in COMPONENTS]
@@ -61,7 +61,7 @@ class Entry:
     origin: Path
     written_id: str
     full_id: str
-    """With the file's absolute path."""
+    """The case's id, with the absolute path of its file."""
 
     def applies_to(self, releases: Mapping[str, str | None]) -> bool:
         """`releases` has what each component that the case ran has announced."""

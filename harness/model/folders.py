@@ -8,7 +8,7 @@ import platformdirs
 
 
 def _folder_of(package: str) -> Path:
-    """Without importing it: pytest warns about a plugin's package that was imported before it could be rewritten."""
+    """Finds a package without importing it, because pytest warns about a plugin that was imported too early."""
     spec = importlib.util.find_spec(package)
     assert spec
     assert spec.origin

@@ -19,6 +19,6 @@ class Port:
     """A port for a subject to serve on."""
 
     address: Address
-    """Its `dial` is for the API server."""
+    """Where the subject listens, and what the API server dials to reach it."""
     number: int
     from_harness: tuple[str, int]

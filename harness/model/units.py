@@ -45,7 +45,7 @@ def seconds(duration: str) -> float:
 
 
 def finite_seconds(duration: str) -> float:
-    """The same for a span that the clock is to be moved by."""
+    """The length of a span that the clock is to be moved by."""
     if (length := seconds(duration)) > _LONGEST_MOVE:
         raise ValueError(f"the clock cannot be moved by {duration}; the limit is ten years")
     return length

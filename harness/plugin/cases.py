@@ -48,7 +48,7 @@ def full_id(item: pytest.Item) -> str:
 
 
 def case_id(item: pytest.Item) -> str:
-    """The same wherever the shipped suites are installed and however pytest was started."""
+    """A case's id, which does not depend on where the suites are installed or how pytest was started."""
     return full_id(item).removeprefix(f"{SUITES}/")
 
 

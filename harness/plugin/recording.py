@@ -61,7 +61,7 @@ def _message(report: pytest.TestReport, call: pytest.CallInfo[None]) -> str:
 
 
 def take_evidence(report: pytest.TestReport) -> Evidence | None:
-    """Removes it, because pytest keeps every report to the end."""
+    """Takes the evidence off the report, because pytest keeps every report to the end."""
     text = vars(report).pop(EVIDENCE_ATTRIBUTE, None)
     return msgspec.json.decode(text, type=Evidence) if text else None
 

@@ -25,7 +25,7 @@ _RUN = pytest.StashKey["Run"]()
 
 
 class Run:
-    """One for each pytest process."""
+    """The state that one pytest process keeps between cases."""
 
     def __init__(self, config: pytest.Config) -> None:
         self.settings = options.settings(config)

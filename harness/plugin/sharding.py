@@ -32,5 +32,5 @@ def pytest_testnodedown(node: Any) -> None:
 
 
 def _portable_name(item: pytest.Item) -> str:
-    """The same on machines that keep the files in different places."""
+    """A case's id, which is the same on machines that keep the files in different places."""
     return f"{item.path.parent.name}/{item.path.name}::{item.nodeid.partition('::')[2]}"

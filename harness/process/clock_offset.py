@@ -48,7 +48,7 @@ def check_platform() -> None:
 
 
 class ClockOffset:
-    """Of a program and its descendants, so that it reaches a subject behind a wrapper script."""
+    """The clock offset of a program and its descendants, so that it reaches a subject behind a wrapper script."""
 
     def __init__(self, pid: int) -> None:
         check_platform()

@@ -40,7 +40,7 @@ def docker(*arguments: str, timeout: float | None = None) -> bytes:
 
 
 def removal(container: str) -> str:
-    """A script for a guardian."""
+    """A shell script that removes the container, for the guardian to run if we are killed."""
     return shlex.join([DOCKER, "rm", "--force", "--volumes", container])
 
 

@@ -11,7 +11,7 @@ from ..model.network import Address, Port
 from .engine import docker
 from .ports import LOOPBACK
 
-SUBJECT_PORTS = range(20000, 20012)  # Below those that the node's kernel hands out.
+SUBJECT_PORTS = range(20000, 20012)  # These ports lie below the ones that the node's kernel hands out.
 MOUNT_ROOT = "/scalecheck"
 
 
@@ -21,9 +21,11 @@ def mounted(path: Path) -> str:
 
 
 class RealNode:
+    """The container that is kind's only real node."""
+
     def __init__(self, name: str, shared: Path, published: Mapping[int, int], load: Callable[[str], None]) -> None:
         self.name = name
-        """Of the container and of the node. The mirror keeps real_pods whatever has it in its own name."""
+        """The name of the container and of the node. The mirror sets apart every object whose name contains it."""
         self.shared = shared
         self.load_image = functools.cache(load)
         self._serials = itertools.count(1)
@@ -56,7 +58,7 @@ class RealNode:
         self.run("ctr", "--namespace=k8s.io", "tasks", "kill", f"--signal={name}", container.partition("://")[2])
 
     def log(self, namespace: str, pod: str, uid: str) -> bytes:
-        """Of the first run of a pod's only container. The API serves logs only from nodes that it knows."""
+        """The log of the first run of a pod's only container. The API serves logs only from nodes that it knows."""
         unprefixed = 'set -- "$1"/*/*.log; cut --delimiter=" " --fields=4- "$1"'
         return self.run("sh", "-c", unprefixed, "log", _log_folder(namespace, pod, uid))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 FOLDER_PREFIX = "scalecheck-"
 CHILD_MARK = "SCALECHECK_CHILD"
-"""In the environment of every program that we start."""
+"""A variable in the environment of every program that we start."""
 
 _LOCK = "scalecheck-owner.lock"
 
@@ -18,7 +18,7 @@ def owning(folder: Path) -> Iterator[None]:
     unlocked = folder / f"{_LOCK}.new"
     with unlocked.open("wb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        unlocked.rename(folder / _LOCK)  # So that it is never seen unlocked.
+        unlocked.rename(folder / _LOCK)  # This order ensures that no other run sees the file unlocked.
         yield
 
 

@@ -9,6 +9,8 @@ from .ports import LOOPBACK
 
 
 class Relay(socketserver.ThreadingTCPServer):
+    """Passes connections on to a port until it is cut."""
+
     daemon_threads = True
     request_queue_size = 128
 

@@ -72,7 +72,7 @@ class Watched(abc.ABC):
     def __init__(self, name: str, command: Sequence[str], log: Path) -> None:
         self.name = name
         self.command = shlex.join(redact(list(command)))
-        """For showing, so without credentials."""
+        """The command line for showing, without credentials."""
         self.log = log
 
     @property

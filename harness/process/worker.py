@@ -9,6 +9,8 @@ from ..model.errors import HarnessError
 
 
 class Worker:
+    """Runs jobs one after another, in a thread of its own."""
+
     def __init__(self, name: str, changes: ChangeSignal) -> None:
         self._name = name
         self._changes = changes

@@ -19,9 +19,9 @@ class Request:
     """An autoscaler that is about to be started."""
 
     flags: Sequence[str]
-    """Those that the case gives it."""
+    """The flags that the case gives the autoscaler."""
     harness: Address
-    """For servers of the provider that it will call."""
+    """Where the provider's servers must listen for this autoscaler to reach them."""
     mutual_tls: bool = False
 
 
@@ -32,7 +32,7 @@ class Connection:
     flags: Sequence[str]
     gate: Gate
     variables: Mapping[str, str] = field(default_factory=dict)
-    """For its environment."""
+    """Environment variables that the autoscaler needs."""
     on_start: Callable[[Subject], None] = lambda _: None
 
 

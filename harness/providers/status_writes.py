@@ -55,7 +55,7 @@ class StatusWrites:
 
 
 def _metrics_page(subject: Subject) -> bytes:
-    """Empty while the subject does not serve one."""
+    """The subject's metrics page, which is empty while it does not serve one."""
     with contextlib.suppress(SubjectError):
         return subject.http_get("/metrics").data
     return b""

@@ -11,6 +11,8 @@ _PASSES = (Outcome.PASSED, Outcome.UNEXPECTED_PASS)
 
 
 class Kind(StrEnum):
+    """The ways in which a case's outcome can change between two reports."""
+
     FAILS = "newly failing"
     ERRS = "newly ending in a harness error"
     SKIPS = "newly skipped"
@@ -25,6 +27,8 @@ _REGRESSIONS = (Kind.FAILS, Kind.SKIPS, Kind.MISSING)
 
 @dataclass(frozen=True)
 class Change:
+    """One case whose outcome differs between two reports."""
+
     kind: Kind
     before: Case | None
     after: Case | None

@@ -19,6 +19,8 @@ Scale = Callable[[float], float]
 
 @dataclass(frozen=True)
 class Label:
+    """A text at its place in a figure."""
+
     x: float
     y: float
     text: str
@@ -27,6 +29,8 @@ class Label:
 
 @dataclass(frozen=True)
 class Mark:
+    """A marker for one entry of the timeline."""
+
     x: float
     y: float
     radius: float
@@ -36,6 +40,8 @@ class Mark:
 
 @dataclass
 class Figure:
+    """All the shapes of one drawing."""
+
     title: str
     height: float = 0
     paths: list[tuple[str, str]] = field(default_factory=list)

@@ -22,14 +22,18 @@ Artefact = Annotated[str, msgspec.Meta(pattern=r"\Acases/\w[\w.-]*/\w[\w.-]*\Z")
 
 
 class Subject(msgspec.Struct, frozen=True):
+    """A build that a run tested."""
+
     component: str
     command: str
     sha256: dict[str, str]
-    """Of each file that the command names, of the sources of a Python subject, or of an image."""
+    """Digests of each file that the command names, of the sources of a Python subject, or of an image."""
     release: str | None = None
 
 
 class Case(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One case's outcome, with its evidence."""
+
     id: str
     outcome: Outcome
     seconds: float = 0
@@ -56,19 +60,23 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Shard(msgspec.Struct, frozen=True):
+    """Which part of a sharded run a report holds."""
+
     index: int
     count: Annotated[int, msgspec.Meta(ge=1, le=10_000)]
     cases: int
-    """How many this shard was dealt."""
+    """How many cases this shard was given."""
     selection: str
     """A digest of the cases of all shards together."""
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
+    """All that one run found."""
+
     started: Annotated[datetime, msgspec.Meta(tz=True)]
     seconds: float
     command: str
-    """Repeats the run."""
+    """The command that repeats the run."""
     environment: dict[str, str]
     """The back end, the provider, and the versions of scalecheck and Kubernetes."""
     subjects: list[Subject]
@@ -95,6 +103,8 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Tally(msgspec.Struct, frozen=True):
+    """How many cases had each outcome, and the verdict on them."""
+
     verdict: str
     counts: dict[Outcome, int]
 
@@ -113,7 +123,7 @@ def _counts(cases: Iterable[Case]) -> dict[Outcome, int]:
 
 
 def distinct(subjects: Iterable[Subject]) -> list[Subject]:
-    """One for each build. A run that ended at once may not have told its release."""
+    """One subject for each build. A run that ended at once may not have learnt its release."""
     by_build = {
         (subject.component, *sorted(subject.sha256.values())): subject
         for subject in sorted(subjects, key=lambda subject: bool(subject.release))

@@ -19,6 +19,8 @@ from .manifests import PodOptions
 
 
 class Crowd(NamedTuple):
+    """A ReplicaSet and its pods, ready to be stored in bulk."""
+
     owner: Object
     pods: list[Object]
 

@@ -57,7 +57,7 @@ class Cluster:
     # Machines
 
     def node_group(self, name: str, *, faults: dict[str, Any] | None = None, **fields: Any) -> Group:
-        """`model.shape.NodeGroup` lists the fields, and `Faults` the faults."""
+        """Adds a node group. `model.shape.NodeGroup` lists the fields, and `Faults` the faults."""
         return self._add_group(NodeGroup(name=name, faults=Faults(**faults or {}), **fields))
 
     def room(self, *, cpu: Quantity = 4, pods: int = 110) -> dict[str, Any]:
@@ -145,7 +145,7 @@ class Cluster:
         return Workload(self._environment, owner)
 
     def disruption_budget(self, workload: Workload, **spec: int | str) -> Object:
-        """Takes `minAvailable` or `maxUnavailable`."""
+        """Creates a PodDisruptionBudget for the workload. It takes `minAvailable` or `maxUnavailable`."""
         require_known(
             spec, ("minAvailable", "maxUnavailable", "unhealthyPodEvictionPolicy", "selector"), "a field of a budget"
         )

@@ -48,7 +48,7 @@ class Node:
         self._patch({"spec": {"taints": [*self.object["spec"].get("taints", ()), parse_taint(taint)]}})
 
     def annotate(self, annotations: Mapping[str, str | None]) -> None:
-        """None removes an annotation."""
+        """Sets annotations. A value of None removes one."""
         self._patch({"metadata": {"annotations": annotations}})
 
     def cordon(self) -> None:
@@ -87,7 +87,7 @@ class Group:
 
     @property
     def nodes(self) -> list[Node]:
-        """Those whose machines have booted, oldest first."""
+        """The nodes whose machines have booted, oldest first."""
         instances = self._group.state.instances.values()
         return [Node(self._environment, instance.machine.name) for instance in instances if instance.has_booted]
 

@@ -24,7 +24,7 @@ class Looping:
 
     @property
     def loops(self) -> int:
-        """How many it has begun, counting those that the harness turned away."""
+        """How many loops it has begun, counting those that the harness turned away."""
         return self._gate.arrived
 
     @property
@@ -65,7 +65,7 @@ class Looping:
         return self
 
     def run_until(self, holds: Callable[[], object], what: str, *, within: str, every: str = "10s") -> Self:
-        """The same until something holds. The case fails if it does not hold `within` that time."""
+        """Alternates loops and moves of the clock until something holds. The case fails if it takes too long."""
         if self._alternate(holds, finite_seconds(within), finite_seconds(every)):
             return self
         # On a slow machine the subject may not have reacted to the last move yet.

@@ -18,7 +18,7 @@ class Workload:
 
     def __init__(self, environment: CaseEnvironment, created: Object) -> None:
         self.object = created
-        """As it was created."""
+        """The object as it was created."""
         self.name = name_of(created)
         self.namespace = namespace_of(created)
         self.selector = {WORKLOAD_LABEL: self.name}
@@ -29,7 +29,7 @@ class Workload:
 
     @property
     def pods(self) -> list[Object]:
-        """Those that are neither terminating nor finished."""
+        """The pods that are neither terminating nor finished."""
         return [pod for pod in self._all_pods() if is_live(pod)]
 
     @property
@@ -46,7 +46,7 @@ class Workload:
 
     @property
     def node_names(self) -> list[str]:
-        """One for each bound pod."""
+        """The node of each bound pod."""
         return sorted(pod["spec"]["nodeName"] for pod in self.pods if "nodeName" in pod["spec"])
 
     @property
@@ -63,7 +63,7 @@ class Workload:
         return sum(each.status == HTTPStatus.TOO_MANY_REQUESTS for each in self._evictions())
 
     def events(self, reason: str | None = None) -> list[Object]:
-        """On its pods, past and present."""
+        """The events on its pods, past and present."""
         return [
             event
             for event in self._environment.plane.mirror.list("Event", self.namespace)

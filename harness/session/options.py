@@ -89,7 +89,7 @@ FOR_CASES: dict[str, dict[str, Any]] = {
     "keep-on-failure": {"action": "store_true", "help": "Hold the first failed case's cluster open until Ctrl-C."},
     "shard": {"metavar": "I/N", "type": _shard, "help": "Run only the Ith of N equal shares of the cases."},
 }
-"""The same for the options that only a run of cases has."""
+"""argparse's keywords for the options that only a run of cases has."""
 
 OPTIONS = SETTINGS | FOR_CASES
 

@@ -60,7 +60,7 @@ def listed_flags(help_text: str) -> frozenset[str]:
 
 
 def listed_gates(help_text: str) -> dict[str, bool]:
-    """Each with its default. A gate that can no longer be turned off is not listed."""
+    """The feature gates with their defaults. A gate that can no longer be turned off is not listed."""
     return {gate: default == "true" for gate, default in _LISTED_GATE.findall(help_text)}
 
 
@@ -73,7 +73,7 @@ class Program:
     flags: frozenset[str]
     gates: Mapping[str, bool] = field(default_factory=dict)
     image: Image | None = None
-    """If it runs as a pod. The command is then one inside this image."""
+    """Its image, if it runs as a pod. The command is then one inside this image."""
     is_ours: bool = False
     """Whether it is one of the Python subjects, taken because the user named no other."""
     release: str | None = None
@@ -88,7 +88,7 @@ class Program:
 
     @property
     def own_flags(self) -> dict[str, str]:
-        """Those in the user's command."""
+        """The flags in the user's command."""
         return dict(flag_values(self.command[1:]))
 
     def lacking(self, arguments: Sequence[str]) -> list[str]:

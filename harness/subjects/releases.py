@@ -34,7 +34,7 @@ class History(msgspec.Struct, frozen=True):
     gates: dict[str, str] = {}
 
     def flags_of(self, release: str | None = None) -> set[str]:
-        """Of that release, or of any. A release that is not known has none for certain."""
+        """The flags of that release, or of any. A release that is not known has none for certain."""
         if release and release not in SpecifierSet(self.known):
             return set()
         return {

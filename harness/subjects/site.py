@@ -10,12 +10,12 @@ from ..process.supervisor import Process, Watched
 
 
 class Site(Protocol):
-    """Made for one run of one subject."""
+    """The place where one run of one subject happens."""
 
     harness: Address
     """For the servers that the subject calls."""
     api_flags: Sequence[str]
-    """Those that lead it to the API server."""
+    """The flags that lead the subject to the API server."""
 
     def port(self) -> Port: ...
 

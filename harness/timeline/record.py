@@ -39,7 +39,7 @@ class Timeline:
         self._usage[container] += samples
 
     def add_estimate(self, container: str, resource: str, lower: int, target: int, upper: int) -> None:
-        """Of those for the same usage, the last counts."""
+        """Records a recommendation. Of several for the same usage, the last counts."""
         if samples := self._usage.get(container):
             second = samples[-1][0] - samples[0][0]
             self._estimates[container, resource][second] = Estimate(second, lower, target, upper)

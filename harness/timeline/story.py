@@ -6,6 +6,8 @@ import msgspec
 
 
 class Entry(msgspec.Struct, frozen=True):
+    """One thing that happened, with its time and its loop."""
+
     seconds: float
     loop: int
     source: str
@@ -21,6 +23,8 @@ class Level(msgspec.Struct, frozen=True):
 
 
 class Estimate(NamedTuple):
+    """A recommendation at one moment, with its bounds."""
+
     second: int
     """How far the usage had been played when this was recommended."""
     lower: int
@@ -39,6 +43,8 @@ class Demand(msgspec.Struct, frozen=True):
 
 
 class Story(msgspec.Struct, frozen=True):
+    """The timeline of one case, as a report stores it."""
+
     loops: int
     entries: list[Entry]
     entries_left_out: int = 0

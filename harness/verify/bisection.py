@@ -19,6 +19,8 @@ _SCRIPT = f'echo {_PROMPT}; read status || exit 255; exit "$status"'
 
 
 class Bisector:
+    """Searches a range of commits for the one that changed a case's outcome."""
+
     def __init__(self, pool: WorkerPool, builder: Builder, git: Git) -> None:
         self._pool, self._builder, self._git = pool, builder, git
 

@@ -31,6 +31,8 @@ class BuildError(Exception):
 
 
 class Builder:
+    """Builds the subject at a commit."""
+
     def __init__(self, git: Git, component: Component, recipe: str | None, progress: Progress) -> None:
         """Without a `recipe`, the commits must be this project's, whose subjects need no building."""
         if recipe is not None and OUT not in recipe:

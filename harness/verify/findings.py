@@ -81,7 +81,7 @@ class Loss(msgspec.Struct, frozen=True):
     newer: str
     cases: list[str]
     after_the_pick: bool
-    """If not, this is so today, and merging the pick ends it."""
+    """False if the loss exists today, and merging the pick ends it."""
 
 
 class Verification(msgspec.Struct, frozen=True):
@@ -106,10 +106,10 @@ class Commit(msgspec.Struct, frozen=True):
 
 class Bisection(msgspec.Struct, frozen=True):
     suspects: list[Commit]
-    """One, unless some did not build. None if no outcome changed, or one did not hold."""
+    """One commit, or several if some did not build. It is empty if no outcome changed, or one did not hold."""
     reason: str
     cases: list[Comparison]
-    """Across the suspects."""
+    """How each case's outcome changes across the suspects."""
     changed_later: list[str] = []
 
     @property

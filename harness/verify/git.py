@@ -44,6 +44,8 @@ def environment() -> dict[str, str]:
 
 
 class Git:
+    """Runs git in one folder."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
@@ -77,6 +79,8 @@ class Git:
 
 
 class Repository:
+    """The user's repository, which is never written to."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._git = Git(folder)
@@ -100,7 +104,7 @@ class Repository:
         raise InputError(f"{option}: there is no commit in {name}")
 
     def branch(self, name: str) -> str:
-        """Its tip. As with `git switch`, a branch that only one remote has needs no prefix."""
+        """The branch's tip. As with `git switch`, a branch that only one remote has needs no prefix."""
         if tip := self._find(f"refs/heads/{name}") or self._find(name):
             return tip
         remote = [f"{each}/{name}" for each in self._git("remote").split()]
@@ -145,7 +149,7 @@ def _claim_folder(repository: Path) -> Iterator[Path]:
             lock.acquire()
             break
     try:
-        shutil.rmtree(folder, ignore_errors=True)  # A killed run's.
+        shutil.rmtree(folder, ignore_errors=True)  # A killed run may have left this.
         folder.mkdir()
         yield folder
     finally:

@@ -12,6 +12,8 @@ Item = TypeVar("Item")
 
 
 class Progress:
+    """Shows which step a verification has reached."""
+
     def __init__(self) -> None:
         self._console = rich.console.Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 

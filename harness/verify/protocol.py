@@ -14,6 +14,8 @@ NO_OTHERS = "none"
 
 @dataclass(frozen=True)
 class Selection:
+    """The cases that the user chose to judge a change by."""
+
     component: Component
     cases: list[str]
     others: list[str] | None
@@ -34,6 +36,8 @@ class Catalogue:
 
 @dataclass(frozen=True)
 class Request:
+    """Asks a worker to run one case on one build."""
+
     command: str
     case: str | None
     """None only asks whether the command is a subject."""

@@ -12,6 +12,8 @@ from .worker_pool import WorkerPool
 
 @dataclass(frozen=True)
 class Release:
+    """A release branch, with the build that its users would get."""
+
     name: str
     today: Build
     picked: Build

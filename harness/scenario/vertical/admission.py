@@ -83,7 +83,7 @@ class Admission:
         return _refusal(lambda: self.admitted(**spec))
 
     def refusal_of_change(self, advice: Advice, **spec: object) -> str | None:
-        """The same for a change to a stored VPA, which is made if it is admitted."""
+        """Why a change to a stored VPA is refused, or None. If it is admitted, the change is made."""
         return _refusal(lambda: self._environment.plane.api.patch(advice.object, {"spec": spec}))
 
     def admitted(self, **spec: object) -> Object:

@@ -56,7 +56,7 @@ class Advice:
 
     @property
     def containers(self) -> list[str]:
-        """Those that have a recommendation."""
+        """The containers that have a recommendation."""
         return sorted(recommendations(self.object))
 
     @property
@@ -104,7 +104,7 @@ class Advice:
         self._change({"spec": {"updatePolicy": {"updateMode": mode}}})
 
     def annotate(self, annotations: dict[str, str | None]) -> None:
-        """None removes an annotation."""
+        """Sets annotations. A value of None removes one."""
         self._change({"metadata": {"annotations": annotations}})
 
     def age(self, duration: str) -> None:

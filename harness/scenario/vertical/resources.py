@@ -14,6 +14,8 @@ MI, GI = 2**20, 2**30
 
 
 class Resources(NamedTuple):
+    """An amount of CPU and of memory. Either may be absent."""
+
     cpu: int | None = None
     """Millicores."""
     memory: int | None = None

@@ -55,7 +55,7 @@ class Target(Workload):
 
     @property
     def replicas(self) -> list[Pod]:
-        """Those that are neither terminating nor finished, by name."""
+        """The pods that are neither terminating nor finished, in order of name."""
         return [Pod(pod) for pod in sorted(self.pods, key=name_of)]
 
     def add_replica(self, requests: Resources) -> Pod:

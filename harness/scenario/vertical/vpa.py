@@ -90,7 +90,7 @@ class Vpa:
         return self._namespaces[-1]
 
     def limit_range(self, scope: str, **bounds: Mapping[str, Quantity]) -> None:
-        """For a `Container` or a `Pod`. Takes `min`, `max` and `default`."""
+        """Creates a LimitRange for a `Container` or a `Pod`. It takes `min`, `max` and `default`."""
         require_known([scope], ("Container", "Pod"), "the scope of a LimitRange")
         require_known(bounds, ("min", "max", "default", "defaultRequest", "maxLimitRequestRatio"), "a bound")
         spec = {"limits": [{"type": scope, **bounds}]}
