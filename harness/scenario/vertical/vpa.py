@@ -109,6 +109,7 @@ class Vpa:
         else:
             # A new lease counts as renewed.
             self._environment.plane.etcd_writer.age(self._cluster.create(lease), seconds(ago))
+            self._environment.rest.wait()
 
     @property
     def admission_lease(self) -> Object | None:
