@@ -3,6 +3,7 @@
 import dataclasses
 import math
 import threading
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
@@ -67,6 +68,7 @@ class Group:
         self._stock: float = math.inf
         self._domain, self._platform, self._machines, self._time, self._lock = domain, platform, machines, time, lock
         self._made = 0
+        self._by_zone = Counter[str | None]()
         self._postponed: dict[Callable[[], None], Timer | None] = {}
         self._deletions: list[Callable[[], None]] = []
         machines.establish([self._new_machine(has_booted=True) for _ in range(spec.size)])
@@ -84,6 +86,15 @@ class Group:
 
     def instance(self, provider_id: str) -> Instance | None:
         return self._instances.get(provider_id)
+
+    def assign_zone(self, provider_id: str, zone: str) -> None:
+        """For a machine whose Node has been put in another zone, so that later machines even the zones out."""
+        with self._lock:
+            instance = self._instances[provider_id]
+            self._by_zone.update({instance.machine.zone: -1})
+            self._by_zone[zone] += 1
+            moved = dataclasses.replace(instance.machine, chosen_zone=zone)
+            self._instances[provider_id] = dataclasses.replace(instance, machine=moved)
 
     def set_faults(self, faults: Faults) -> None:
         with self._lock:
@@ -121,6 +132,7 @@ class Group:
     def terminate(self, provider_id: str) -> None:
         with self._lock:
             instance = self._instances.pop(provider_id)
+            self._by_zone[instance.machine.zone] -= 1
             if instance.has_booted:
                 self._machines.shut_down(instance.machine.name)
 
@@ -146,7 +158,9 @@ class Group:
     def _new_machine(self, *, has_booted: bool = False, error: str | None = None) -> Machine:
         missing_memory = amount(self.faults.memory_jitter) * (self._made % 3) // 2
         self._made += 1
-        machine = Machine(f"{self.spec.name}-{self._made}.{self._domain}", self.spec, missing_memory, self._platform)
+        name, zone = f"{self.spec.name}-{self._made}", min(self.spec.zones, key=self._by_zone.__getitem__, default=None)
+        machine = Machine(f"{name}.{self._domain}", self.spec, missing_memory, self._platform, zone)
+        self._by_zone[machine.zone] += 1
         self._instances[machine.provider_id] = Instance(machine, has_booted, error)
         return machine
 

@@ -51,13 +51,22 @@ class Machine:
     group: NodeGroup
     missing_memory: Decimal = Decimal(0)
     platform: Platform = field(default_factory=Platform)
+    chosen_zone: str | None = None
+    """One of its group's zones. Without it the machine is in the first, as a provider's template is."""
 
     @classmethod
     def template(cls, group: NodeGroup) -> "Machine":
         """The machine that the provider promises for a group."""
         claims = msgspec.structs.asdict(group.template) if group.template else {}
-        described = msgspec.structs.replace(group, **{key: claim for key, claim in claims.items() if claim is not None})
-        return cls(f"{group.name}-template", described)
+        claims = {key: claim for key, claim in claims.items() if claim is not None}
+        # A template cannot hold back a resource that it does not have.
+        capacity = msgspec.structs.replace(group, **claims | {"reserved": {}}).capacity
+        reserved = {name: part for name, part in claims.get("reserved", group.reserved).items() if name in capacity}
+        return cls(f"{group.name}-template", msgspec.structs.replace(group, **claims | {"reserved": reserved}))
+
+    @property
+    def zone(self) -> str | None:
+        return self.chosen_zone or next(iter(self.group.all_zones), None)
 
     @property
     def provider_id(self) -> str:
@@ -73,13 +82,15 @@ class Machine:
         group = self.group
         capacity = {resource: amount(quantity) for resource, quantity in group.capacity.items()}
         capacity["memory"] = max(capacity["memory"] - self.missing_memory, Decimal(0))
-        zone = {ZONE_LABEL: group.zone} if group.zone else {}
+        zone = {ZONE_LABEL: self.zone} if self.zone else {}
+        # Clouds and volume drivers repeat the zone under keys of their own.
+        own = {key: self.zone for key, value in group.labels.items() if key.endswith("/zone") and value in group.zones}
         return {
             "apiVersion": "v1",
             "kind": "Node",
             "metadata": {
                 "name": self.name,
-                "labels": {**_PLATFORM_LABELS, **zone, **group.labels, HOSTNAME_LABEL: self.name},
+                "labels": {**_PLATFORM_LABELS, **zone, **group.labels, **own, HOSTNAME_LABEL: self.name},
             },
             "spec": {"providerID": self.provider_id, "taints": [parse_taint(taint) for taint in group.taints]},
             "status": {

@@ -107,9 +107,13 @@ class Template(_Strict, frozen=True, kw_only=True):
     memory: Quantity | None = None
     labels: dict[str, str] | None = None
     taints: list[str] | None = None
+    pods: int | None = None
+    gpus: int | None = None
+    resources: dict[str, Quantity] | None = None
+    reserved: dict[str, Quantity] | None = None
 
     def __post_init__(self) -> None:
-        self._check(amount, "cpu", "memory")
+        self._check(amount, "cpu", "memory", "pods", "gpus", "resources", "reserved")
         self._check(parse_taint, "taints")
 
 
@@ -128,6 +132,8 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
     reserved: dict[str, Quantity] = {}
     """Capacity that is not allocatable."""
     zone: str | None = None
+    zones: list[str] = []
+    """For a group that spans zones. Each new machine goes to the one that has the fewest."""
     labels: dict[str, str] = {}
     taints: list[str] = []
     managed: bool = True
@@ -143,6 +149,10 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
             raise ValueError(f"`name`: {self.name!r} must be 1 to 40 lower-case letters, digits or inner hyphens")
         self._check(amount, "size", "min", "cpu", "memory", "pods", "gpus", "resources", "reserved", "price")
         self._check(parse_taint, "taints")
+        if self.zone and self.zones:
+            raise ValueError("`zone` and `zones` exclude each other")
+        if len(set(self.zones)) < len(self.zones) or not all(self.zones):
+            raise ValueError("`zones` must be names, each given once")
         if self.min > self.max:
             raise ValueError(f"`min` ({self.min}) is above `max` ({self.max})")
         if max(self.size, self.max) > MAX_GROUP_SIZE:
@@ -150,6 +160,11 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
         for resource, held_back in self.reserved.items():
             if amount(held_back) > amount(self.capacity.get(resource, 0)):
                 raise ValueError(f"`reserved`: {held_back} is more {resource} than a node has")
+
+    @property
+    def all_zones(self) -> list[str]:
+        """Whichever of `zone` and `zones` was given."""
+        return [self.zone] if self.zone else self.zones
 
     @property
     def capacity(self) -> dict[str, Quantity]:
