@@ -158,11 +158,20 @@ class Group:
     def _new_machine(self, *, has_booted: bool = False, error: str | None = None) -> Machine:
         missing_memory = amount(self.faults.memory_jitter) * (self._made % 3) // 2
         self._made += 1
-        name, zone = f"{self.spec.name}-{self._made}", min(self.spec.zones, key=self._by_zone.__getitem__, default=None)
+        name, zone = f"{self.spec.name}-{self._made}", self._next_zone(is_first=has_booted)
         machine = Machine(f"{name}.{self._domain}", self.spec, missing_memory, self._platform, zone)
         self._by_zone[machine.zone] += 1
         self._instances[machine.provider_id] = Instance(machine, has_booted, error)
         return machine
+
+    def _next_zone(self, *, is_first: bool) -> str | None:
+        """The one with the fewest machines. A group's first machines take the zones in order.
+
+        Later, the oldest machine's zone comes last among equals. An autoscaler judges the group by that machine, and
+        would stop asking for nodes for a spread of pods once its zone was ahead.
+        """
+        oldest = None if is_first else next((each.machine.zone for each in self._instances.values()), None)
+        return min(self.spec.zones, key=lambda zone: (self._by_zone[zone], zone == oldest), default=None)
 
     def _change(self, provider_id: str, **fields: bool) -> None:
         self._instances[provider_id] = dataclasses.replace(self._instances[provider_id], **fields)  # type: ignore[arg-type]

@@ -75,7 +75,7 @@ class Machine:
     @property
     def static_pods(self) -> Mapping[str, Quantity]:
         """Only an empty group is known by the provider's template. Its nodes run what that template promises."""
-        return {} if self.group.size else self.platform.static_pods
+        return {**({} if self.group.size else self.platform.static_pods), **self.group.static_pods}
 
     def node(self) -> dict[str, Any]:
         """The Node once it has booted soundly."""

@@ -131,6 +131,8 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
     resources: dict[str, Quantity] = {}
     reserved: dict[str, Quantity] = {}
     """Capacity that is not allocatable."""
+    static_pods: dict[str, Quantity] = {}
+    """The CPU request of each static pod that a new node starts with, by name."""
     zone: str | None = None
     zones: list[str] = []
     """For a group that spans zones. Each new machine goes to the one that has the fewest."""
@@ -148,7 +150,10 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
         if not _GROUP_NAME.fullmatch(self.name):
             raise ValueError(f"`name`: {self.name!r} must be 1 to 40 lower-case letters, digits or inner hyphens")
         self._check(amount, "size", "min", "cpu", "memory", "pods", "gpus", "resources", "reserved", "price")
+        self._check(amount, "static_pods")
         self._check(parse_taint, "taints")
+        if not all(map(_GROUP_NAME.fullmatch, self.static_pods)):
+            raise ValueError("`staticPods`: a name must be 1 to 40 lower-case letters, digits or inner hyphens")
         if self.zone and self.zones:
             raise ValueError("`zone` and `zones` exclude each other")
         if len(set(self.zones)) < len(self.zones) or not all(self.zones):

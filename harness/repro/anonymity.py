@@ -18,7 +18,7 @@ _IDENTIFYING = re.compile(
 _DOMAIN = re.compile(r"(?<=[A-Za-z0-9]\.)(?:[A-Za-z0-9-]{1,63}\.){1,20}[A-Za-z]{2,63}(?![\w./-])")
 _QUANTITIES = {
     *("allocatable", "capacity", "cpu", "faults", "limits", "memory", "reserved", "resourcePolicy", "resources"),
-    *("status", "usage"),
+    *("staticPods", "status", "usage"),
 }
 _PLATFORM_LABEL = re.compile(r"(beta\.|node\.)?kubernetes\.io/(os|arch|instance-type)")
 # Releases overlook different ones of these when they compare groups, so a stand-in for the key would not do.
@@ -28,6 +28,7 @@ _ANNOTATION_VALUES = {
     rf"{_AUTOSCALER}/(safe-to-evict|enable-ds-eviction|daemonset-pod|scale-down-disabled)": (
         "(?i:true|false|on-completion)"
     ),
+    rf"{_AUTOSCALER}/pod-scale-up-delay": r"([\d.]{1,10}(ms|s|m|h)){1,4}",
     r"controller\.kubernetes\.io/pod-deletion-cost": r"-?\d{1,10}",
     r"kubernetes\.io/config\.mirror|vpa-post-processor\.kubernetes\.io/[\w-]+_integerCPU": "(?i:true|false)",
 }

@@ -20,7 +20,8 @@ _ANNOTATIONS = (
     "kubernetes.io/config.mirror",
     "vpa-post-processor.kubernetes.io/",
 )
-_LEFT_BY_AUTOSCALER = ("/last-updated", "/pod-scale-up-delay")
+_LEFT_BY_AUTOSCALER = "/last-updated"
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 # Anywhere but in its place, one of these was indented wrongly, and leaving it out would change the outcome.
 _NEVER_LEFT_OUT = {
@@ -28,21 +29,24 @@ _NEVER_LEFT_OUT = {
     *("podAntiAffinity", "replicas", "requests", "resources", "tolerations", "topologySpreadConstraints"),
 }
 
+LeftOut = set[tuple[str, str]]
+"""Fields that a form lacks: the path of the mapping that has each, and its key."""
+
 
 class FieldError(ValueError):
     """Its message begins with the field's path."""
 
 
-def prune(value: Any, form: Form, left_out: set[str] | None = None, path: str = "") -> Any:
-    """The parts of `value` that the form has, converted. The names of the others are added to `left_out`."""
+def prune(value: Any, form: Form, left_out: LeftOut | None = None, path: str = "") -> Any:
+    """The parts of `value` that the form has, converted. The others are added to `left_out`, unless they are empty."""
     if isinstance(form, dict):
         if not isinstance(value, dict):
             raise FieldError(f"`{path or '.'}` must be a mapping")
         for key in value.keys() - form.keys():
             if key in _NEVER_LEFT_OUT:
                 raise FieldError(f"`{path}.{key}` is not where Kubernetes reads `{key}`; check its indentation")
-            if left_out is not None:
-                left_out.add(key)
+            if left_out is not None and value[key] not in _EMPTY:
+                left_out.add((path, key))
         return {
             key: prune(inner, form[key], left_out, f"{path}.{key}")
             for key, inner in value.items()
@@ -117,7 +121,24 @@ def mapping(keys: Callable[[Any], str], values: Callable[[Any], Any]) -> Callabl
 
 texts = mapping(text, text)
 labels = mapping(label_key, label_value)
-amounts = mapping(label_key, quantity)
+_amounts = mapping(label_key, quantity)
+
+
+def amounts(value: Any) -> Object:
+    """A null removes a key, as it does in Helm and in a patch."""
+    is_mapping = isinstance(value, dict)
+    return _amounts({key: inner for key, inner in value.items() if inner is not None} if is_mapping else value)
+
+
+def whole(value: Any) -> Object:
+    """For a mapping that is read later."""
+    if not isinstance(value, dict):
+        raise ValueError("expected a mapping")
+    return value
+
+
+def as_given(value: Any) -> Any:
+    return value
 
 
 def annotations(value: Any) -> Object:
@@ -133,7 +154,7 @@ def unread(_: Any) -> None:
     """For a field that is in its right place, but of no use."""
 
 
-def pick(item: Object, form: Form, left_out: set[str] | None = None) -> Object:
+def pick(item: Object, form: Form, left_out: LeftOut | None = None) -> Object:
     """The top-level fields that the form has, pruned. The others are not even looked at."""
     assert isinstance(form, dict)
     picked: Object = prune({key: item[key] for key in form if key in item}, form, left_out)
@@ -221,6 +242,13 @@ _POLICY: Form = {
     "controlledResources": [text],
 }
 
+CLAIM_SPEC: dict[str, Form] = {
+    "volumeName": matching(f"({_DOMAIN})?", "the name of a volume"),
+    "storageClassName": matching(f"({_DOMAIN})?", "the name of a StorageClass"),
+    "accessModes": [matching("ReadWriteOnce|ReadWriteOncePod|ReadWriteMany|ReadOnlyMany", "an access mode")],
+    "resources": unread,
+}
+
 APPLIED: dict[str, tuple[str, dict[str, Form]]] = {
     "Namespace": ("v1", {}),
     "PriorityClass": ("scheduling.k8s.io/v1", {"value": integer, "preemptionPolicy": text, "globalDefault": boolean}),
@@ -235,8 +263,15 @@ APPLIED: dict[str, tuple[str, dict[str, Form]]] = {
             }
         },
     ),
+    "StorageClass": (
+        "storage.k8s.io/v1",
+        {
+            "volumeBindingMode": matching("Immediate|WaitForFirstConsumer", "a binding mode"),
+            "allowedTopologies": [{"matchLabelExpressions": [{"key": label_key, "values": [label_value]}]}],
+        },
+    ),
     "PersistentVolume": ("v1", {"spec": {"nodeAffinity": {"required": {"nodeSelectorTerms": [_NODE_TERM]}}}}),
-    "PersistentVolumeClaim": ("v1", {"spec": {"volumeName": name, "resources": unread}}),
+    "PersistentVolumeClaim": ("v1", {"spec": CLAIM_SPEC}),
     "PodDisruptionBudget": (
         "policy/v1",
         {
@@ -278,10 +313,10 @@ APPLIED: dict[str, tuple[str, dict[str, Form]]] = {
 }
 """Besides workloads, the only kinds that are applied: their API versions and forms, in the order of creation."""
 
-CLUSTER_WIDE = ("Namespace", "Node", "PersistentVolume", "PriorityClass")
+CLUSTER_WIDE = ("Namespace", "Node", "PersistentVolume", "PriorityClass", "StorageClass")
 
 
-def applicable(item: Object, left_out: set[str] | None = None) -> Object:
+def applicable(item: Object, left_out: LeftOut | None = None) -> Object:
     """An object of an applied kind, pruned, and in the API version of today."""
     kind = text(item.get("kind"))
     if kind not in APPLIED:

@@ -21,7 +21,8 @@ _TABLE: dict[Component, dict[str, str]] = {
     AUTOSCALER: {
         SWITCH: """
             balance-similar-node-groups cordon-node-before-terminating daemonset-eviction-for-empty-nodes
-            daemonset-eviction-for-occupied-nodes enforce-node-group-min-size fastpath-binpacking-enabled
+            daemonset-eviction-for-occupied-nodes enable-proactive-scaleup enforce-node-group-min-size
+            fastpath-binpacking-enabled
             force-delete-failed-nodes force-delete-unregistered-nodes force-ds ignore-daemonsets-utilization
             ignore-mirror-pods-utilization parallel-drain parallel-scale-up salvo-scale-up scale-down-delay-type-local
             scale-down-enabled scale-down-unready-enabled scale-from-unschedulable scale-up-from-zero
@@ -31,8 +32,8 @@ _TABLE: dict[Component, dict[str, str]] = {
             expendable-pods-priority-cutoff max-allocatable-difference-ratio max-bulk-soft-taint-count
             max-drain-parallelism max-empty-bulk-delete max-free-difference-ratio max-graceful-termination-sec
             max-nodes-per-scaleup max-nodes-total max-scale-down-parallelism max-total-unready-percentage
-            memory-difference-ratio min-replica-count ok-total-unready-count scale-down-candidates-pool-min-count
-            scale-down-candidates-pool-ratio scale-down-gpu-utilization-threshold
+            memory-difference-ratio min-replica-count ok-total-unready-count pod-injection-limit
+            scale-down-candidates-pool-min-count scale-down-candidates-pool-ratio scale-down-gpu-utilization-threshold
             scale-down-non-empty-candidates-count scale-down-utilization-threshold
         """,
         _DURATION: _AUTOSCALER_TIMERS
@@ -40,12 +41,12 @@ _TABLE: dict[Component, dict[str, str]] = {
             blocking-system-pod-distruption-timeout initial-node-group-backoff-duration max-binpacking-time
             max-node-group-backoff-duration max-node-provision-time max-node-startup-time
             max-nodegroup-binpacking-duration max-pod-eviction-time node-group-backoff-reset-timeout
-            node-deletion-delay-timeout node-info-cache-expire-time scale-down-delay-after-failure
-            scale-down-simulation-timeout
+            node-deletion-candidate-ttl node-deletion-delay-timeout node-info-cache-expire-time
+            scale-down-delay-after-failure scale-down-simulation-timeout
         """,
         _WORDS: """
-            balancing-ignore-label balancing-label bypassed-scheduler-names ignore-taint startup-taint
-            startup-taint-prefix status-taint
+            allowed-scheduler-names balancing-ignore-label balancing-label bypassed-scheduler-names ignore-taint
+            startup-taint startup-taint-prefix status-taint
         """,
         _RANGES: "cores-total drain-priority-config gpu-total memory-total",
         f"{_EXPANDER}(,{_EXPANDER})*": "expander",
@@ -81,7 +82,7 @@ _KNOWN = {
 _DEFAULTS = {
     "false": """
         balance-similar-node-groups cpu-integer-post-processor-enabled daemonset-eviction-for-empty-nodes
-        enforce-node-group-min-size fastpath-binpacking-enabled force-delete-failed-nodes
+        enable-proactive-scaleup enforce-node-group-min-size fastpath-binpacking-enabled force-delete-failed-nodes
         force-delete-unregistered-nodes force-ds ignore-daemonsets-utilization ignore-mirror-pods-utilization
         parallel-drain parallel-scale-up salvo-scale-up scale-down-delay-type-local scale-from-unschedulable
     """,
@@ -94,7 +95,10 @@ _DEFAULTS = {
         container-recommendation-max-allowed-cpu container-recommendation-max-allowed-memory max-nodes-total
         min-replica-count
     """,
-    "0s": "new-pod-scale-up-delay node-deletion-batcher-interval scale-down-delay-after-delete",
+    "5000": "pod-injection-limit",
+    "0s": """
+        new-pod-scale-up-delay node-deletion-batcher-interval node-deletion-candidate-ttl scale-down-delay-after-delete
+    """,
     "5s": "node-delete-delay-after-taint",
     "10s": "max-nodegroup-binpacking-duration",
     "30s": "scale-down-simulation-timeout",
@@ -145,6 +149,7 @@ _DEFAULTS = {
 }
 _EXAMPLES = {SWITCH: "true or false", _NUMBER: "a number", _DURATION: "a duration such as 10m", _RANGES: "min:max"}
 
+NAMES = tuple(_KNOWN)
 TIMERS = tuple(_AUTOSCALER_TIMERS.split())
 """Waits that only put off what happens anyway."""
 

@@ -24,6 +24,12 @@ MAX_VALUES = 20_000_000
 PLACEABLE_KINDS = ("DaemonSet", "Pod", "ReplicaSet")
 NODE_NAME = re.compile(r"(?P<group>.+)-(?P<number>[1-9]\d{0,5})")
 """A scenario calls the nodes of group `a` a-1, a-2 and so on."""
+CONDITION_TAINTS = {
+    "DiskPressure": "node.kubernetes.io/disk-pressure",
+    "MemoryPressure": "node.kubernetes.io/memory-pressure",
+    "NetworkUnavailable": "node.kubernetes.io/network-unavailable",
+    "PIDPressure": "node.kubernetes.io/pid-pressure",
+}
 MARKED_POD = re.compile(r"[a-z0-9.-]{1,200}-(?P<mark>w\d+p\d+)\b")
 
 
@@ -41,8 +47,12 @@ class NodeState(_Part, kw_only=True):
     allocatable: dict[str, str] = {}
     cordoned: bool = False
     ready: bool = True
+    conditions: list[str] = []
+    """Those besides Ready that hold. Each brings its taint."""
 
     def __post_init__(self) -> None:
+        if unknown := set(self.conditions) - CONDITION_TAINTS.keys():
+            raise ValueError(f"`conditions`: {min(unknown)[:80]!r} is none of {', '.join(CONDITION_TAINTS)}")
         self.labels = fields.labels(self.labels)
         self.annotations = fields.annotations(self.annotations)
         self.capacity, self.allocatable = fields.amounts(self.capacity), fields.amounts(self.allocatable)
@@ -60,7 +70,17 @@ class Workload(_Part, kw_only=True):
     nodes: list[str] = []
     """Where its pods start, one entry for each. The scheduler places the rest."""
     controller: str | None = None
-    """For kind Pod: the kind of a custom controller that owns them. It is not running."""
+    """For kind Pod: the kind of a custom controller that owns them."""
+    replaces_pods: bool = False
+    """Whether that controller is running."""
+    unready: int = 0
+    """How many of the pods that start on a node are not ready. They are the last of `nodes`."""
+    pending: int = 0
+    """How many of its pods the report shows pending. A replay that starts with fewer is refused."""
+    ordered: bool = False
+    """For a StatefulSet: each pod waits until the one before it is ready."""
+    claims: dict[str, str] = {}
+    """For a StatefulSet: the StorageClass of each claim template. With an empty one the claims stay unbound."""
     age: str = "10m"
     """Of the pods that start on a node."""
     usage: dict[str, dict[str, str]] = {}
@@ -69,10 +89,13 @@ class Workload(_Part, kw_only=True):
 
     def __post_init__(self) -> None:
         self.name, self.namespace = fields.name(self.name), fields.namespace(self.namespace)
-        unread: set[str] = set()
+        unread: fields.LeftOut = set()
         self.template = fields.prune(self.template, fields.TEMPLATE, unread, "template")
-        if unread := unread - {"image"}:
-            raise ValueError(f"`template`: a scenario's pods have no {', '.join(sorted(unread))}")
+        if keys := {key for _, key in unread} - {"image"}:
+            raise ValueError(f"`template`: a scenario's pods have no {', '.join(sorted(keys))}")
+        self.claims = {fields.name(name): storage and fields.name(storage) for name, storage in self.claims.items()}
+        if not (0 <= self.unready <= len(self.nodes) and 0 <= self.pending <= self.replicas):
+            raise ValueError("`unready` and `pending` must be counts of its pods")
         self.usage = {container: fields.amounts(used) for container, used in self.usage.items()}
         if not self.template.get("spec", {}).get("containers"):
             raise ValueError("its pods have no containers")
@@ -104,6 +127,10 @@ class Scenario(_Part, kw_only=True):
     workloads: list[Workload] = []
     objects: list[Object] = []
     """Of the kinds in `fields.APPLIED`."""
+    booting: dict[str, int] = {}
+    """How many machines each group has on the way at the start, beyond its size."""
+    allowed_disruptions: dict[str, int] = {}
+    """What the report says that each budget allows, by namespace/name. A replay that starts otherwise is refused."""
 
     def __post_init__(self) -> None:
         for flag in self.flags:
@@ -118,7 +145,9 @@ class Scenario(_Part, kw_only=True):
                 raise ValueError(
                     f"there is no node {node!r}; those of group `a` are a-1, a-2 and so on, up to its size"
                 )
-        if sum(sizes.values()) > MAX_NODES or self.pod_count > MAX_PODS:
+        if any(name not in sizes or count < 0 for name, count in self.booting.items()):
+            raise ValueError("`booting` must have counts for the node groups")
+        if sum(sizes.values()) + sum(self.booting.values()) > MAX_NODES or self.pod_count > MAX_PODS:
             raise ValueError(f"a replay is limited to {MAX_NODES:,} nodes and {MAX_PODS:,} pods")
 
     @property

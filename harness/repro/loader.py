@@ -11,22 +11,22 @@ import msgspec
 from ..environment.case import CaseEnvironment
 from ..kube.api import ApiError
 from ..kube.objects import Object, name_of, namespace_of
-from ..kubelet.pods import IMAGE
+from ..kubelet.pods import IMAGE, ended_status
 from ..model.errors import InputError
-from ..model.machine import node_condition
+from ..model.machine import ZONE_LABEL, node_condition
 from ..model.shape import FORMAT_VERSION, Networking, Shape, parse_taint
 from ..model.units import amount, quantity_text, seconds, timestamp
 from ..scenario import Cluster, bulk, manifests
-from . import selectors
+from . import selectors, starting_point, storage
+from .custom_controllers import CustomControllers, herd
 from .fields import REQUIRED
-from .format import NODE_NAME, PLACEABLE_KINDS, NodeState, Scenario, Workload, pod_mark
+from .format import CONDITION_TAINTS, NODE_NAME, PLACEABLE_KINDS, NodeState, Scenario, Workload, pod_mark
 
 WORKLOAD_LABEL = "scalecheck.invalid/workload"
 """Its value is the workload's place in the scenario."""
 
-_BEFORE_PODS = ("PriorityClass", "LimitRange", "PersistentVolume", "PersistentVolumeClaim")
+_BEFORE_PODS = ("PriorityClass", "LimitRange", "StorageClass", "PersistentVolume", "PersistentVolumeClaim")
 _CALLS_AT_ONCE = 4
-_ANY_VOLUME = {"accessModes": ["ReadWriteOnce"], "storageClassName": ""}
 
 
 class ScenarioLoader:
@@ -38,6 +38,7 @@ class ScenarioLoader:
         self._environment = environment
         self._numbers = {each.title: number for number, each in enumerate(scenario.workloads)}
         self._groups = {group.name for group in scenario.node_groups}
+        self._custom = CustomControllers(environment)
 
     def build(self) -> "ScenarioLoader":
         scenario = self.scenario
@@ -56,9 +57,13 @@ class ScenarioLoader:
             self.cluster.expander_priorities(
                 "\n".join(f"{rank}: {msgspec.json.encode(patterns).decode()}" for rank, patterns in priorities.items())
             )
-        self.create([self._storable(item) for kind in _BEFORE_PODS for item in scenario.of_kind(kind)])
+        first = [item for kind in _BEFORE_PODS for item in scenario.of_kind(kind)]
+        self.create(storage.storable(first, self.node_name))
         self._add_workloads()
-        self.create(scenario.of_kind("PodDisruptionBudget"))
+        for name, count in scenario.booting.items():
+            self._environment.cloud.groups[name].grow(count)
+        if scenario.booting:
+            self._environment.rest.wait()
         return self
 
     def node_name(self, name: str) -> str:
@@ -88,6 +93,10 @@ class ScenarioLoader:
         node = self._environment.plane.mirror.get("Node", self.node_name(name))
         assert node
         metadata, spec, status = node["metadata"], node["spec"], node["status"]
+        if zone := state.labels.get(ZONE_LABEL):
+            self._environment.cloud.groups[name.rpartition("-")[0]].assign_zone(spec["providerID"], zone)
+        taints = [*state.taints, *(f"{CONDITION_TAINTS[kind]}:NoSchedule" for kind in state.conditions)]
+        ready = status["conditions"] if state.ready else [node_condition("Ready", holds=False)]
         sizes = {"capacity": state.capacity, "allocatable": state.allocatable}
         return node | {
             "metadata": metadata
@@ -100,7 +109,7 @@ class ScenarioLoader:
                 "unschedulable": state.cordoned,
                 "taints": [
                     *spec.get("taints", ()),
-                    *(parse_taint(each) for each in state.taints if parse_taint(each) not in spec.get("taints", ())),
+                    *(parse_taint(each) for each in taints if parse_taint(each) not in spec.get("taints", ())),
                 ],
             },
             "status": status
@@ -108,7 +117,7 @@ class ScenarioLoader:
                 part: status[part] | {key: quantity_text(amount(size)) for key, size in own.items()}
                 for part, own in sizes.items()
             }
-            | ({} if state.ready else {"conditions": [node_condition("Ready", holds=False)]}),
+            | {"conditions": [*ready, *(node_condition(kind, holds=True) for kind in state.conditions)]},
         }
 
     def _add_namespaces(self) -> None:
@@ -119,23 +128,6 @@ class ScenarioLoader:
         plane.add_lasting_namespaces({name: labels.get(name, {}) for name in sorted(used)})
         self._environment.rest.wait()
 
-    def _storable(self, item: Object) -> Object:
-        """No controller binds volumes here, so they come bound."""
-        spec = item.get("spec", {})
-        if item["kind"] == "PersistentVolume":
-            source = {
-                "csi": {"driver": "scalecheck.invalid", "volumeHandle": name_of(item)[:128]},
-                "capacity": {"storage": "1Gi"},
-            }
-            return item | {"spec": selectors.with_nodes_renamed(spec, self.node_name) | _ANY_VOLUME | source}
-        if item["kind"] == "PersistentVolumeClaim":
-            metadata = item["metadata"] | {"annotations": {"pv.kubernetes.io/bind-completed": "yes"}}
-            return item | {
-                "metadata": metadata,
-                "spec": spec | _ANY_VOLUME | {"resources": {"requests": {"storage": "1Gi"}}},
-            }
-        return item
-
     def _add_workloads(self) -> None:
         workloads = self.scenario.workloads
         templates = {each.title: self._template(each) for each in workloads}
@@ -145,6 +137,9 @@ class ScenarioLoader:
         others = [each for each in workloads if each.kind in PLACEABLE_KINDS and each.kind != "DaemonSet"]
         self._plant([each for each in daemons if not each.nodes], templates, admitted)
         self._plant([*(each for each in daemons if each.nodes), *others], templates, admitted)
+        self.create(self.scenario.of_kind("PodDisruptionBudget"))
+        # Manifests that come with a dump are changes to it, so they follow the check.
+        starting_point.check(self.scenario, self._environment.plane.mirror, self.workload_of)
         rest = [each for each in workloads if each.kind not in PLACEABLE_KINDS]
         created = self.create([_controller(each, templates[each.title]) for each in rest])
         self.controllers |= {each.title: item for each, item in zip(rest, created, strict=True)}
@@ -186,11 +181,14 @@ class ScenarioLoader:
             return
         owned = [each for each in workloads if each.kind != "Pod"]
         herded = [each for each in workloads if each.kind == "Pod" and each.controller]
-        self.controllers |= zip((each.title for each in herded), self.create([*map(_herd, herded)]), strict=True)
+        self.controllers |= zip((each.title for each in herded), self.create([*map(herd, herded)]), strict=True)
         owners = [bulk.stamped(_controller(each, templates[each.title])) for each in owned]
         self.controllers |= zip((each.title for each in owned), owners, strict=True)
         pods = [pod for each in workloads for pod in self._pods(each, templates[each.title], admitted[each.title])]
         bulk.store(self._environment, owners, pods)
+        for each in herded:
+            if each.replaces_pods:
+                self._custom.run(self.controllers[each.title], templates[each.title])
 
     def _pods(self, workload: Workload, template: Object, admitted: Object) -> Iterator[Object]:
         metadata = template["metadata"] | {
@@ -204,7 +202,12 @@ class ScenarioLoader:
             workload.name if is_single else f"{stem}-{pod_mark(place, number)}": node
             for number, node in enumerate([*map(self.node_name, workload.nodes), *unplaced])
         }
-        for pod in bulk.copies(admitted, metadata, self.controllers.get(workload.title), nodes_by_pod):
+        unready = range(len(workload.nodes) - workload.unready, len(workload.nodes))
+        for number, pod in enumerate(
+            bulk.copies(admitted, metadata, self.controllers.get(workload.title), nodes_by_pod)
+        ):
+            if number in unready:
+                pod["status"] = pod["status"] | ended_status(pod, "Running")
             yield pod | {"spec": _tied_to_its_node(pod["spec"])} if is_daemon else pod
 
 
@@ -224,18 +227,10 @@ def _controller(workload: Workload, template: Object) -> Object:
     manifest["metadata"]["namespace"] = workload.namespace
     if workload.kind == "DaemonSet":
         manifest["spec"]["updateStrategy"] = {"type": "OnDelete"}  # Its first pods are of no revision that it knows.
+    elif workload.kind == "StatefulSet":
+        manifest["spec"]["volumeClaimTemplates"] = storage.claim_templates(workload.claims)
+        manifest["spec"]["podManagementPolicy"] = "OrderedReady" if workload.ordered else "Parallel"
     return manifest
-
-
-def _herd(workload: Workload) -> Object:
-    """Our own custom resource, which has a scale for disruption budgets to go by."""
-    metadata = {"name": workload.name, "namespace": workload.namespace}
-    return {
-        "apiVersion": "scalecheck.invalid/v1",
-        "kind": "Herd",
-        "metadata": metadata,
-        "spec": {"replicas": workload.replicas},
-    }
 
 
 def _tied_to_its_node(spec: Object) -> Object:

@@ -17,10 +17,25 @@ def label_keys(value: Any) -> Iterator[str]:
                 yield from inner
             elif key == "topologyKey":
                 yield inner
-            elif key == "matchExpressions":
+            elif key in ("matchExpressions", "matchLabelExpressions"):
                 yield from (expression.get("key", "") for expression in inner)
             elif key not in ("containers", "initContainers", "labels", "annotations", "tolerations"):
                 yield from label_keys(inner)
+
+
+def zones(value: Any) -> Iterator[str]:
+    """Every zone that a pruned object names."""
+    if isinstance(value, list):
+        for each in value:
+            yield from zones(each)
+    elif isinstance(value, dict):
+        if str(value.get("key")).endswith("/zone"):
+            yield from value.get("values", ())
+        for key, inner in value.items():
+            if key.endswith("/zone") and isinstance(inner, str):
+                yield inner
+            elif key not in ("containers", "initContainers", "annotations"):
+                yield from zones(inner)
 
 
 def with_nodes_renamed(value: Any, rename: Callable[[str], str]) -> Any:

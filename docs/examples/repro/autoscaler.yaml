@@ -11,6 +11,7 @@ spec:
             - ./cluster-autoscaler
             - --cloud-provider=aws
             - --nodes=1:2:eks-general-4ac2f1
+            - --nodes=0:2:eks-gpu-9be310
             - --expander=priority
             - --skip-nodes-with-local-storage=false
 ---

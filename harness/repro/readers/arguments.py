@@ -1,10 +1,15 @@
 """Finds the subjects' flags in command lines, argument lists and logs."""
 
+import dataclasses
+import difflib
+import functools
 import re
 from collections.abc import Iterable, Iterator
 
+from ...model.errors import InputError
 from .. import fields, flags
-from .findings import Findings, blaming
+from . import schemas
+from .findings import Findings, Limits, blaming
 
 _KLOG_FLAG = re.compile(r'FLAG: --([\w.-]+)=\\?"(.*?)\\?"')
 _LOG_LINE = re.compile(r"\b[IWEF]\d{4} \d\d:\d\d|FLAG: --")
@@ -14,8 +19,15 @@ _FLAG = re.compile(
     r"""(?<![\w/.-])--(?P<name>[a-z][\w.-]*)"""
     r"""(?:(?P<joint>=|[ \t]+(?![-\\]))(?P<value>"[^"]*"|'[^']*'|[^\s"'\\]*))?"""
 )
-_HELM_SETTING = re.compile(r"""(?:extraArgs\.)([\w-]+)["']?=((?:\\,|[^\s,"'])*)""")
+_HELM_SETTING = re.compile(r"""(?:extraArgs\.)["']?([\w-]+)["']?=["']?((?:\\,|[^\s,"'])*)""")
+_HELM_GROUP = re.compile(
+    r"""autoscalingGroups\w{0,10}\\?\[(\d{1,4})\\?\]\.(name|minSize|maxSize)["']?=["']?([^\s,"']*)"""
+)
+_VARIABLE = re.compile(r"\$[({\w]|\{\{")
 _TELLTALES = ("cloud-provider", "node-group-auto-discovery", "nodes", "scan-interval")
+_OTHER_COMMAND = re.compile(r"\b(helm|kubectl|eksctl|kops|gcloud|az|aws|docker|kubelet|terraform)(?: +[a-z-])")
+_GCE_ZONE = re.compile(r"/zones/([a-z0-9-]{1,63})/")
+_MOST_FLAGS = 1000
 _LIMITS = re.compile(r"(\d{1,9}):(\d{1,9}):(.+)")
 
 Flag = tuple[str, str | None]
@@ -24,7 +36,33 @@ Flag = tuple[str, str | None]
 def in_text(text: str) -> list[Flag]:
     """None at all, unless some are an autoscaler's: any command has flags."""
     found = [flag for line in text.splitlines() if "--" in line for flag in _in_line(line)]
-    return found if are_an_autoscalers(found) else []
+    groups: dict[str, dict[str, str]] = {}
+    for number, key, value in _HELM_GROUP.findall(text):
+        groups.setdefault(number, {})[key] = value
+    found += [("nodes", "{minSize}:{maxSize}:{name}".format(**each)) for each in groups.values() if len(each) == 3]
+    found += [("node-group-auto-discovery", "")] * ("autoDiscovery.clusterName" in text and "--set" in text)
+    if len({name for name, _ in found}) > _MOST_FLAGS:
+        raise InputError(f"a text has more than {_MOST_FLAGS:,} different flags")
+    # Other commands may stand beside the autoscaler's, so only what is nearly one of its flags counts as misspelt.
+    is_other_command = bool(_OTHER_COMMAND.search(text))
+    ours = [flag for flag in found if not is_other_command or _is_known(flag[0]) or _nearest(flag[0])]
+    ours = [flag for flag in ours if flag[0] != "nodes" or ":" in (flag[1] or "")]
+    return ours if are_an_autoscalers(ours) else []
+
+
+def _is_known(name: str) -> bool:
+    return flags.is_allowed(name) or schemas.is_harmless("flags", name) or bool(schemas.why_refused("flags", name))
+
+
+@functools.lru_cache(_MOST_FLAGS)
+def _nearest(name: str) -> list[str]:
+    return difflib.get_close_matches(name[:100], flags.NAMES, n=1, cutoff=0.85)
+
+
+def in_prose(line: str) -> list[Flag]:
+    """The deciding flags to which a sentence gives a value."""
+    found = ((name, (value or "").rstrip(".?!)*:")) for name, value in _in_line(line) if f"--{name}=" in line)
+    return [(name, value) for name, value in found if flags.is_valid(f"--{name}={value}")]
 
 
 def are_an_autoscalers(found: Iterable[Flag]) -> bool:
@@ -59,11 +97,19 @@ def without_arrow(text: str) -> str:
 def record(findings: Findings, found: Iterable[Flag], origin: str) -> None:
     for name, value in found:
         with blaming(origin):
-            _record(findings, name.replace("_", "-"), value)
+            _record(findings, name.replace("_", "-"), value, origin)
 
 
-def record_limits(findings: Findings, cloud_name: str, least: int, most: int) -> None:
-    findings.limits[cloud_name.rstrip("/").rpartition("/")[2]] = least, most
+def record_limits(findings: Findings, cloud_name: str, limits: Limits) -> None:
+    if zone := _GCE_ZONE.search(cloud_name):
+        limits.zone = zone[1]
+    name = cloud_name.rstrip("/").rpartition("/")[2]
+    earlier = findings.limits.get(name)
+    if earlier and earlier.zone != limits.zone:
+        name = f"{name}-{limits.zone}"
+    elif earlier and limits.target is None:
+        limits = dataclasses.replace(earlier, least=limits.least, most=limits.most)
+    findings.limits[name] = limits
 
 
 def _in_line(line: str) -> Iterator[Flag]:
@@ -71,7 +117,12 @@ def _in_line(line: str) -> Iterator[Flag]:
         name, value = logged.groups()
         is_list = value.startswith("[") and value.endswith("]")
         # A log lists every flag, given or not. Only a value that differs from the default shows that it was given.
-        if flags.is_allowed(name) or name in ("nodes", "cloud-provider"):
+        if flags.is_allowed(name) or name in (
+            "nodes",
+            "cloud-provider",
+            "node-group-auto-discovery",
+            "scheduler-config-file",
+        ):
             values = re.split("[ ,]", value[1:-1]) if is_list else [value]
             yield from ((name, each) for each in values if each and not flags.is_default(name, each))
         return
@@ -87,17 +138,17 @@ def _in_line(line: str) -> Iterator[Flag]:
             yield name, value.strip("\"'").rstrip(",];`")
 
 
-def _record(findings: Findings, name: str, value: str | None) -> None:
+def _record(findings: Findings, name: str, value: str | None, origin: str) -> None:
     if name == "nodes" and (limits := _LIMITS.fullmatch(value or "")):
-        record_limits(findings, limits[3], int(limits[1]), int(limits[2]))
+        record_limits(findings, limits[3], Limits(int(limits[1]), int(limits[2])))
         return
     if name == "expander" and "grpc" in (chain := (value or "").split(",")):
-        findings.notes.ignore("The grpc expander, which needs an address")
+        findings.refuse("grpc", f"{origin}: the grpc expander asks a server of the reporter's, which a replay lacks")
         value = ",".join(expander for expander in chain if expander != "grpc")
     if not flags.is_allowed(name):
-        findings.flags_set_aside.add(f"--{name}")
-    elif value and re.search(r"\$[({\w]|\{\{", value):
-        findings.notes.ignore("Flags whose values are variables", f"--{name}")
+        _set_aside(findings, name[:63], value, origin)
+    elif value and _VARIABLE.search(value):
+        findings.refuse(name, f"{origin}: the value of --{name} is a variable; write what it stands for")
     elif value != "":
         if flags.is_switch(name):
             value = "true" if value is None else str(fields.boolean({"1": "on", "0": "off"}.get(value, value))).lower()
@@ -110,3 +161,16 @@ def _record(findings: Findings, name: str, value: str | None) -> None:
         if earlier not in ([], [value]):
             findings.notes.ignore("Flags that a later value replaces", f"--{name}={earlier[0]}")
         findings.flags[name] = [value]
+
+
+def _set_aside(findings: Findings, name: str, value: str | None, origin: str) -> None:
+    findings.flags_set_aside.add(f"--{name}")
+    if len(findings.flags_set_aside) > _MOST_FLAGS:
+        raise ValueError(f"more than {_MOST_FLAGS:,} different flags")
+    findings.discovers_groups |= name == "node-group-auto-discovery"
+    if reason := schemas.why_refused("flags", name):
+        if value not in ("false", ""):
+            findings.refuse(name, f"{origin}: --{name} {reason}")
+    elif not schemas.is_harmless("flags", name):
+        hint = "".join(f"; did you mean --{nearest}?" for nearest in _nearest(name))
+        findings.refuse(name, f"{origin}: --{name} is not known here, so nothing says that it cannot matter{hint}")

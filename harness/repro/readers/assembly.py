@@ -2,25 +2,35 @@
 
 import contextlib
 import gc
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import re2
-
 from ...kube.objects import Object, name_of, namespace_of
 from ...model.errors import InputError
 from ...model.shape import NodeGroup
-from .. import fields, flags, selectors
+from .. import fields, flags, selectors, starting_point
 from ..format import FORMAT_VERSION, Scenario, Workload
-from ..notes import Notes
-from . import groups, recognition
-from .findings import Findings, Pool, blaming
-from .kubernetes import CONTROLLER_KINDS
-from .machines import MachineTypes
+from ..notes import Notes, listing
+from . import (
+    chart,
+    cluster_api,
+    custom_resources,
+    describe,
+    fragments,
+    group_option,
+    groups,
+    kops,
+    node_pods,
+    recognition,
+    terraform,
+)
+from .findings import Findings, blaming
+from .groups import Layout
+from .kubernetes import CONTROLLER_KINDS, CUSTOM
+from .machines import MachineTypes, searcher
 from .templates import Templates, is_built_in
-from .workloads import Workloads, apply_fragments
+from .workloads import Workloads
 
 _GPU_LABELS = {
     "cloud.google.com/": "cloud.google.com/gke-accelerator",
@@ -32,7 +42,7 @@ _OVERLOOKED_BY_CLOUDS = (
     *("topology.ebs.csi.aws.com/zone", "topology.k8s.aws/zone-id", "topology.gke.io/zone"),
     *("agentpool", "kubernetes.azure.com/agentpool", "topology.disk.csi.azure.com/zone"),
 )
-_GROUP_OPTION = re.compile(r"(?P<name>[^=]+)=(?P<type>[^:]+):(?P<min>\d{1,9}):(?P<max>\d{1,9})(:(?P<size>\d{1,9}))?")
+_STORAGE_KINDS = ("PersistentVolume", "PersistentVolumeClaim", "StorageClass")
 
 
 @dataclass(frozen=True)
@@ -47,14 +57,19 @@ class Reading:
     """The names of the flags that were given, but that no scenario may set."""
 
 
-def read(files: Iterable[str], *, node_groups: Sequence[str] = (), machine_types: Sequence[Path] = ()) -> Reading:
-    machines, findings = MachineTypes(machine_types), Findings()
+def read(
+    files: Iterable[str],
+    *,
+    node_groups: Sequence[str] = (),
+    machine_types: Sequence[Path] = (),
+    leave_out: Iterable[str] = (),
+) -> Reading:
+    """`leave_out` has the names that a refusal offers, of things to replay without."""
+    machines, findings = MachineTypes(machine_types), Findings(waived=frozenset(leave_out))
     with _without_garbage_collection():
         for name in files:
             recognition.read_file(findings, name)
-        for option in node_groups:
-            _add_group(findings, option)
-        return assemble(findings, machines)
+        return assemble(findings, machines, node_groups)
 
 
 @contextlib.contextmanager
@@ -67,57 +82,105 @@ def _without_garbage_collection() -> Iterator[None]:
         gc.enable()
 
 
-def _add_group(findings: Findings, option: str) -> None:
-    if not (given := _GROUP_OPTION.fullmatch(option)):
-        raise InputError(f"--node-group: {option!r} is not NAME=TYPE:MIN:MAX[:SIZE], such as workers=m5.large:1:10")
-    pool = findings.pools.setdefault(given["name"], Pool(given["name"], "--node-group"))
-    pool.machine_type, pool.has_final_limits = given["type"], True
-    pool.settings |= {part: int(given[part]) for part in ("min", "max", "size") if given[part]}
-
-
-def assemble(findings: Findings, machines: MachineTypes) -> Reading:
+def _finish_reading(findings: Findings, machines: MachineTypes, node_groups: Sequence[str]) -> None:
+    """Reads what had to wait for the other files."""
+    kops.finish(findings, machines)
+    for finish in (terraform.finish, cluster_api.finish, chart.finish, describe.finish, custom_resources.finish):
+        with blaming("the input as a whole"):
+            finish(findings)
+    for option in node_groups:
+        group_option.add(findings, option)
+    for mention in findings.kept["prose flags"]:
+        for name, value in mention.item.items():
+            if name not in findings.flags and not flags.is_default(name, value):
+                advice = "If the autoscaler has it, put it on a line of its own"
+                findings.refuse("prose", f"{mention.origin}: a sentence mentions --{name}={value}. {advice}")
     if not findings.has_any:
         unread = "".join(f" {line}." for line in _with_leftovers(findings).ignored(in_full=False))
-        raise InputError(f"there is nothing to replay.{unread} {recognition.explain_input()}")
-    apply_fragments(findings)
-    selecting = [item for kind in ("Pod", *CONTROLLER_KINDS, *fields.APPLIED) for item in findings.of_kind(kind)]
+        raise InputError(
+            f"there is nothing to replay.{unread} {recognition.explain_input()}. The least that will do is a "
+            "Deployment and --node-group NAME=TYPE:MIN:MAX"
+        )
+    fragments.apply(findings)
+
+
+def assemble(findings: Findings, machines: MachineTypes, node_groups: Sequence[str] = ()) -> Reading:
+    _finish_reading(findings, machines, node_groups)
+    kinds = ("Pod", *CONTROLLER_KINDS, CUSTOM, "RuntimeClass", *fields.APPLIED)
+    selecting = [item for kind in kinds for item in findings.of_kind(kind)]
     selected = set(selectors.label_keys(selecting))
     given = [f"--{name}={value}" for name, values in findings.flags.items() for value in values]
     balances = flags.is_on("balance-similar-node-groups", given)
     layout = groups.lay_out(findings, machines, selected, balances=balances)
-    templates = Templates(findings, layout.node_names, selected)
+    templates = Templates(findings, layout, selected)
     workloads = Workloads(findings, layout, templates)
     _attach_usage(findings, workloads)
+    objects = list(_objects(findings, workloads, templates))
+    _require_zones(findings, layout, [*(each.template["spec"] for each in workloads.made), *objects])
+    findings.raise_refusals()
+    if not workloads.made:
+        findings.notes.guess(
+            "No workload is given, so no pod needs a node. Add a Deployment with its requests, or the output of "
+            "`kubectl get pods,pdb -A -o yaml`"
+        )
     has_own_cni = any(each.kind == "DaemonSet" and each.name in ("calico-node", "canal") for each in workloads.made)
+    earlier = findings.scenario
     with blaming("the input as a whole"):
+        node_pods.carry_static_pods_over(findings, layout, workloads.made)
+        own_pods = node_pods.of_platforms(findings, layout, workloads.made)
         scenario = Scenario(
             format="scalecheck-scenario",
             version=FORMAT_VERSION,
-            timers=findings.scenario.timers if findings.scenario else "real",
+            timers=earlier.timers if earlier else "real",
             flags=given + (_overlooked_labels(layout.groups, findings) if balances else []),
             gpu_label=findings.gpu_label or _gpu_label(layout.groups),
             networking=None if has_own_cni else findings.networking,
             node_groups=layout.groups,
-            nodes=(findings.scenario.nodes if findings.scenario else {}) | layout.states,
+            nodes=(earlier.nodes if earlier else {}) | layout.states,
             expander_priorities=_priorities(findings, layout.aliases),
-            workloads=workloads.made,
-            objects=list(_objects(findings, workloads, templates)),
+            workloads=[*workloads.made, *own_pods],
+            objects=objects,
+            booting=(earlier.booting if earlier else {}) | layout.booting,
+            allowed_disruptions=_allowed_disruptions(findings, workloads.made),
         )
+    if starting_point.WAIVER in findings.waived:
+        findings.refuse(starting_point.WAIVER, "")
+        for each in scenario.workloads:
+            each.pending = 0
     return Reading(
         scenario, _with_leftovers(findings), layout.pasted_names | workloads.pasted_names, findings.flags_set_aside
     )
 
 
+def _require_zones(findings: Findings, layout: Layout, selecting: list[Object]) -> None:
+    """A zone that is named, and that no group is known to be in, may be the one that a group was not known to be in."""
+    if layout.with_guessed_zones and (named := sorted(set(selectors.zones(selecting)) - layout.zones)):
+        options = " ".join(f"--node-group {name.partition(' ')[0]}=,zone=ZONE" for name in layout.with_guessed_zones)
+        findings.refuse(
+            "zones", f"pods or volumes name {listing(named)}, but nothing says where the groups are. Add {options}"
+        )
+
+
+def _allowed_disruptions(findings: Findings, workloads: list[Workload]) -> dict[str, int]:
+    """Only where the dump has the pods that the budget counted."""
+    if starting_point.WAIVER in findings.waived:
+        return {}
+    namespaces = {each.namespace for each in workloads if each.nodes}
+    return (findings.scenario.allowed_disruptions if findings.scenario else {}) | {
+        f"{namespace_of(each)}/{name_of(each)}": each["disruptionsAllowed"]
+        for each in findings.of_kind("PodDisruptionBudget")
+        if "disruptionsAllowed" in each and namespace_of(each) in namespaces
+    }
+
+
 def _with_leftovers(findings: Findings) -> Notes:
     notes = findings.notes
     if findings.flags_set_aside:
-        sentence = "Flags set aside, because they are a cloud's own, are about the process, or are unknown"
+        sentence = "Flags set aside, because they are a cloud's own or are about the process"
         notes.ignore(sentence, *sorted(findings.flags_set_aside))
     if findings.kinds_ignored:
         counts = (f"{kind} ({count:,})" for kind, count in sorted(findings.kinds_ignored.items()))
         notes.ignore("Kinds that are not applied", *counts)
-    if findings.fields_left_out:
-        notes.ignore("Fields that are not read", *sorted(key[:63] for key in findings.fields_left_out))
     return notes
 
 
@@ -143,18 +206,14 @@ def _overlooked_labels(node_groups: list[NodeGroup], findings: Findings) -> list
 
 def _priorities(findings: Findings, aliases: dict[str, set[str]]) -> dict[int, list[str]]:
     """The patterns were written for the cloud's names, so each is replaced by the groups that it matches."""
-    options = re2.Options()
-    options.log_errors = False
+    if findings.priorities and "priority" not in "".join(findings.flags.get("expander", ())):
+        findings.notes.ignore("The expander's priorities, which do nothing without --expander=priority")
     table = {}
     for priority, patterns in findings.priorities.items():
         matched: dict[str, None] = {}
         for pattern in patterns:
-            try:
-                search = re2.compile(pattern, options).search  # Go's own dialect, and linear whatever was pasted.
-            except (re2.error, UnicodeError):
-                raise InputError(
-                    f"the expander's priorities: {pattern!r} is not a regular expression; was a * lost to Markdown?"
-                ) from None
+            with blaming("the expander's priorities"):
+                search = searcher(pattern)
             names = [name for name, others in aliases.items() if any(map(search, {name, *others}))]
             matched |= dict.fromkeys(names)
             if not names:
@@ -180,23 +239,13 @@ def _attach_usage(findings: Findings, workloads: Workloads) -> None:
 
 
 def _objects(findings: Findings, workloads: Workloads, templates: Templates) -> Iterator[Object]:
-    claims = {
-        (each.namespace, volume["persistentVolumeClaim"].get("claimName"))
-        for each in workloads.made
-        for volume in each.template["spec"].get("volumes", ())
-        if "persistentVolumeClaim" in volume
-    }
-    used = [pasted.item for place, pasted in findings.objects["PersistentVolumeClaim"].items() if place in claims]
-    volumes = {claim.get("spec", {}).get("volumeName") for claim in used}
-    yield from used
-    yield from (
-        templates.with_our_node_names(each) for each in findings.of_kind("PersistentVolume") if name_of(each) in volumes
-    )
+    for item in templates.claims.in_use(workloads.made):
+        yield templates.with_our_node_names(item) if item["kind"] == "PersistentVolume" else item
     for kind in fields.APPLIED:
         for item in findings.of_kind(kind):
             if kind == "VerticalPodAutoscaler":
                 yield from _retargeted(item, workloads.heirs, findings)
-            elif not (kind.startswith("PersistentVolume") or is_built_in(item)):
+            elif not (kind in _STORAGE_KINDS or is_built_in(item)):
                 yield item
 
 

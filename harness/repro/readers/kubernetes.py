@@ -12,10 +12,12 @@ from ...model.machine import HOSTNAME_LABEL
 from .. import fields
 from ..cluster_annotation import CLUSTER_ANNOTATION, ClusterDescription
 from ..fields import Form, amounts, boolean, integer, pick, prune, text, texts, unread
-from . import arguments, installers
-from .findings import Findings
+from . import arguments, chart, schemas, status
+from .findings import Findings, Pasted
 
 CONTROLLER_KINDS = ("CronJob", "DaemonSet", "Deployment", "Job", "ReplicaSet", "ReplicationController", "StatefulSet")
+CUSTOM = "custom resource"
+"""Where the workloads of all other kinds are kept. Each has its own kind as `ownKind`."""
 
 _SUBJECT = re.compile(r"cluster-autoscaler|vpa-(recommender|updater)|--(expander|scale-down-|skip-nodes-with-)")
 _UPCOMING_NODE = "cluster-autoscaler.k8s.io/upcoming-node"
@@ -28,7 +30,7 @@ _METADATA: Form = {
 }
 _POD_SPEC: Form = {
     **fields.POD_SPEC,
-    **dict.fromkeys(("nodeName", "schedulerName", "preemptionPolicy"), text),
+    **dict.fromkeys(("nodeName", "schedulerName", "preemptionPolicy", "runtimeClassName"), text),
     "priority": integer,
     "overhead": amounts,
     "ephemeralContainers": unread,
@@ -39,9 +41,10 @@ _CONTROLLER_SPEC: dict[str, Form] = {
     "suspend": boolean,
     "template": _TEMPLATE,
     "selector": unread,
-    "volumeClaimTemplates": bool,
+    "podManagementPolicy": text,
+    "volumeClaimTemplates": [{"metadata": fields.METADATA, "spec": fields.CLAIM_SPEC}],
 }
-_NODE: Form = {
+_NODE: dict[str, Form] = {
     "metadata": {"name": text, "labels": fields.labels, "annotations": texts},
     "spec": {"providerID": text, "unschedulable": boolean, "taints": [fields.TAINT]},
     "status": {"capacity": amounts, "allocatable": amounts, "conditions": [{"type": text, "status": text}]},
@@ -61,12 +64,14 @@ def _words(value: Any) -> list[str]:
     return words
 
 
-def _runs_a_subject(findings: Findings, pod_spec: Object, origin: str) -> bool:
-    """If so, its flags are taken. It has been pruned once, so its containers are known to be mappings."""
+def _runs_a_subject(findings: Findings, pod_spec: Any, origin: str) -> bool:
+    """If so, its flags are taken."""
+    containers = pod_spec.get("containers") if isinstance(pod_spec, dict) else None
     subjects = [
         container
-        for container in filter(None, pod_spec.get("containers") or ())
-        if _SUBJECT.search(repr([container.get(key) for key in ("image", "name", "command", "args")]))
+        for container in (containers if isinstance(containers, list) else ())
+        if isinstance(container, dict)
+        and _SUBJECT.search(repr([container.get(key) for key in ("image", "name", "command", "args")]))
     ]
     return sum(read_flags(findings, container, origin) for container in subjects) > 0
 
@@ -85,18 +90,31 @@ def _identify(findings: Findings, kind: str, pruned: Object, document: Object) -
 def _note_annotations(findings: Findings, document: Object) -> None:
     """Of a document that has been pruned once, and so is known to be well-formed."""
     given = (document.get("metadata") or {}).get("annotations") or {}
+    for key in given:
+        if reason := schemas.why_refused("annotations", key):
+            findings.refuse(key, f"the annotation {key} {reason}")
     if unread := given.keys() - fields.annotations(given).keys() - {CLUSTER_ANNOTATION}:
-        findings.notes.ignore("Annotations that are not replayed", *sorted(key[:100] for key in unread))
+        findings.notes.ignore("Annotations that no autoscaler reads", *sorted(key[:100] for key in unread))
 
 
-def _read_controller(kind: str, findings: Findings, document: Object, origin: str) -> None:
+def read_controller(kind: str, findings: Findings, document: Object, origin: str) -> None:
+    own_spec = document.get("spec")
+    template = own_spec.get("template") if isinstance(own_spec, dict) else None
+    is_owned = isinstance(document.get("metadata"), dict) and document["metadata"].get("ownerReferences")
+    runs_subject = (
+        not is_owned and isinstance(template, dict) and _runs_a_subject(findings, template.get("spec"), origin)
+    )
+    if runs_subject and not document.get("status"):
+        # Such a manifest often has placeholders, and none of it is deployed.
+        findings.notes.ignore("Read for their flags, and not deployed", f"{kind} in {origin}")
+        return
+    spec: Form = (
+        {"jobTemplate": {"spec": _CONTROLLER_SPEC}, "suspend": boolean} if kind == "CronJob" else _CONTROLLER_SPEC
+    )
+    item = schemas.pick(findings, "kubernetes", document, {"metadata": _METADATA, "spec": spec}, origin)
     if kind == "CronJob":
-        spec: Form = {"jobTemplate": {"spec": _CONTROLLER_SPEC}, "suspend": boolean}
-        item = pick(document, {"metadata": _METADATA, "spec": spec}, findings.fields_left_out)
         schedule = item.get("spec", {})
         item["spec"] = schedule.get("jobTemplate", {}).get("spec", {}) | {"suspend": schedule.get("suspend")}
-    else:
-        item = pick(document, {"metadata": _METADATA, "spec": _CONTROLLER_SPEC}, findings.fields_left_out)
     if not item.get("spec", {}).get("template", {}).get("spec", {}).get("containers"):
         raise ValueError("it has no `template.spec.containers`; add them, with their resource requests")
     item = _identify(findings, kind, item, document)
@@ -104,34 +122,42 @@ def _read_controller(kind: str, findings: Findings, document: Object, origin: st
     item["isDumped"] = "uid" in (document.get("metadata") or {}) and bool(document.get("status"))
     if kind != "CronJob":
         _note_annotations(findings, document["spec"]["template"])
-    is_owned = item["metadata"].get("ownerReferences")
-    if kind != "CronJob" and not is_owned and _runs_a_subject(findings, document["spec"]["template"]["spec"], origin):
-        item["runsSubject"] = True
-    findings.add(item, origin)
+    findings.add(item | {"runsSubject": runs_subject, "ownKind": document["kind"] if kind == CUSTOM else kind}, origin)
 
 
-def _read_pod(findings: Findings, document: Object, origin: str) -> None:
-    pod = _identify(
-        findings, "Pod", pick(document, {"metadata": _METADATA, "spec": _POD_SPEC}, findings.fields_left_out), document
-    )
+def _read_pod(findings: Findings, document: Object, origin: str, *, may_fit: bool = False) -> None:
+    pruned = schemas.pick(findings, "kubernetes", document, {"metadata": _METADATA, "spec": _POD_SPEC}, origin)
+    pod = _identify(findings, "Pod", pruned, document)
     if not pod.get("spec", {}).get("containers"):
         raise ValueError("it has no `spec.containers`; add them, with their resource requests")
-    status = document.get("status")
-    pod["phase"] = status.get("phase") if isinstance(status, dict) else None
+    state = document["status"] if isinstance(document.get("status"), dict) else {}
+    listed = state["conditions"] if isinstance(state.get("conditions"), list) else ()
+    conditions = {str(each.get("type")): each for each in listed if isinstance(each, dict)}
+    pod["phase"] = phase = state.get("phase")
+    if not pod["spec"].get("nodeName"):
+        pod["isPending"] = (phase == "Pending" or "PodScheduled" in conditions) and not may_fit
+        pod["verdict"] = str(conditions.get("PodScheduled", {}).get("message") or "")
+    elif "Ready" in conditions:
+        pod["isUnready"] = str(conditions["Ready"].get("status")).lower() != "true"
+    else:
+        statuses = state["containerStatuses"] if isinstance(state.get("containerStatuses"), list) else ()
+        are_ready = (str(each.get("ready")).lower() != "false" for each in statuses if isinstance(each, dict))
+        pod["isUnready"] = phase == "Pending" or not all(are_ready)
     _runs_a_subject(findings, document["spec"], origin)
     _recall(findings, (document.get("metadata") or {}).get("annotations") or {}, origin)
     findings.add(pod, origin)
 
 
-def _node(document: Object) -> Object:
-    node = {"kind": "Node", "metadata": {}, "spec": {}, "status": {}} | pick(document, _NODE)
+def _node(findings: Findings, document: Object, origin: str) -> Object:
+    node = {"kind": "Node", "metadata": {}, "spec": {}, "status": {}}
+    node |= schemas.pick(findings, "kubernetes", document, _NODE, origin)
     if "name" not in node["metadata"]:
         raise ValueError("`.metadata.name` is missing")
     return node
 
 
 def _read_node(findings: Findings, document: Object, origin: str) -> None:
-    node = _node(document)
+    node = _node(findings, document, origin)
     marks = node["metadata"].get("annotations", {})
     _recall(findings, marks, origin)
     if _UPCOMING_NODE in marks:
@@ -156,17 +182,66 @@ def _recall(findings: Findings, annotations: Object, origin: str) -> None:
 
 def _read_applied(kind: str, findings: Findings, document: Object, origin: str) -> None:
     named = _identify(findings, kind, pick(document, {"metadata": fields.METADATA}), document)
-    findings.add(fields.applicable(document | named, findings.fields_left_out), origin)
+    left_out = schemas.strays(document, fields.APPLIED[kind][1])
+    item = fields.applicable(document | named, left_out)
+    schemas.classify(findings, "kubernetes", left_out, origin)
+    findings.add(item | _state_of(kind, document), origin)
+
+
+def _state_of(kind: str, document: Object) -> Object:
+    """What is not applied, but says how the object stands in the reporter's cluster."""
+    state = document["status"] if isinstance(document.get("status"), dict) else {}
+    marks = (document.get("metadata") or {}).get("annotations") or {}
+    match kind:
+        case "PodDisruptionBudget":
+            return pick(state, {"disruptionsAllowed": integer})
+        case "PersistentVolumeClaim":
+            is_asked_for = any(key.endswith("/storage-provisioner") for key in marks)
+            is_waiting = "volume.kubernetes.io/selected-node" in marks
+            return {"phase": state.get("phase"), "isAskedFor": is_asked_for and not is_waiting}
+        case "PersistentVolume":
+            return {"isClaimed": "claimRef" in (document.get("spec") or {})}
+        case "StorageClass":
+            is_default = any(
+                key.endswith("/is-default-class") and text(value) == "true" for key, value in marks.items()
+            )
+            return {"provisioner": document.get("provisioner"), "isDefault": is_default}
+    return {}
+
+
+def _read_scaler(findings: Findings, document: Object, origin: str) -> None:
+    """An HPA or one of KEDA's objects. No load is replayed, so only its bounds count."""
+    counts = dict.fromkeys(("minReplicas", "maxReplicas", "minReplicaCount", "maxReplicaCount"), integer)
+    spec = pick(pick(document, {"spec": fields.whole}).get("spec", {}), {**counts, "scaleTargetRef": fields.whole})
+    bounds: Any = (
+        spec.get("minReplicas", spec.get("minReplicaCount", 1)),
+        spec.get("maxReplicas", spec.get("maxReplicaCount", 100)),
+    )
+    findings.notes.guess("Horizontal autoscalers see no load, and only keep replicas within their bounds")
+    keep_scale(findings, document, spec.get("scaleTargetRef", {}), bounds, origin)
+
+
+def keep_scale(findings: Findings, document: Object, target: Object, bounds: tuple[int, int], origin: str) -> None:
+    namespace = pick(document, {"metadata": {"namespace": text}}).get("metadata", {}).get("namespace", "default")
+    identity = text(target.get("kind") or "Deployment"), namespace, text(target.get("name"))
+    findings.kept["scales"].append(Pasted({"target": identity, "bounds": bounds}, origin))
+
+
+def _read_runtime_class(findings: Findings, document: Object, origin: str) -> None:
+    scheduling = {key: fields.PLACEMENT[key] for key in ("nodeSelector", "tolerations")}
+    form: Form = {"metadata": {"name": text}, "overhead": {"podFixed": amounts}, "scheduling": scheduling}
+    item = pick(document, form)
+    findings.add(item | {"kind": "RuntimeClass", "metadata": {"name": ""} | item.get("metadata", {})}, origin)
 
 
 def _read_config_map(findings: Findings, document: Object, origin: str) -> None:
     data = document["data"] if isinstance(document.get("data"), dict) else {}
     name = pick(document, {"metadata": {"name": text}}).get("metadata", {}).get("name", "")
     if "priorities" in data and ("priority" in name or not name):
-        installers.read_priorities(findings, data["priorities"] or {}, origin)
+        chart.read_priorities(findings, data["priorities"] or {}, origin)
     elif "status" in data and name.endswith("autoscaler-status"):
-        installers.read_status_text(findings, text(data["status"]), origin)
-    else:
+        status.read_text(findings, text(data["status"]), origin)
+    elif not chart.read_wrapped(findings, data, origin):
         findings.kinds_ignored["ConfigMap"] += 1
 
 
@@ -176,40 +251,39 @@ def _read_metrics(findings: Findings, document: Object, origin: str) -> None:
 
 
 READERS: dict[str, Callable[[Findings, Object, str], None]] = {
-    **{kind.lower(): functools.partial(_read_controller, kind) for kind in CONTROLLER_KINDS},
+    **{kind.lower(): functools.partial(read_controller, kind) for kind in CONTROLLER_KINDS},
     **{kind.lower(): functools.partial(_read_applied, kind) for kind in fields.APPLIED},
     "pod": _read_pod,
     "node": _read_node,
     "configmap": _read_config_map,
     "podmetrics": _read_metrics,
+    "runtimeclass": _read_runtime_class,
+    **dict.fromkeys(("horizontalpodautoscaler", "scaledobject"), _read_scaler),
 }
 
 
 def read_snapshot(findings: Findings, snapshot: Object, origin: str) -> None:
     """The autoscaler's /snapshotz. It lists a pending pod under the node where it expects the pod to go."""
-    entry: Form = {"Node": _whole, "Pods": [_whole]}
+    findings.lists_all_nodes = True
+    entry: Form = {"Node": fields.whole, "Pods": [fields.whole]}
     templates = fields.mapping(text, lambda each: prune(each, entry))
-    read = pick(snapshot, {"NodeList": [entry], "UnscheduledPodsCanBeScheduled": [_whole], "TemplateNodes": templates})
+    read = pick(
+        snapshot, {"NodeList": [entry], "UnscheduledPodsCanBeScheduled": [fields.whole], "TemplateNodes": templates}
+    )
     for host in read.get("NodeList", ()):
-        node = _node(host.get("Node", {}))
+        node = _node(findings, host.get("Node", {}), origin)
         _read_node(findings, host["Node"], origin)
         is_expected = _UPCOMING_NODE in node["metadata"].get("annotations", {})
         for pod in host.get("Pods", ()):
             if not is_expected or "DaemonSet" not in repr(pod.get("metadata")):
-                _read_pod(findings, pod, origin)
+                _read_pod(findings, pod, origin, may_fit=True)
     for pod in read.get("UnscheduledPodsCanBeScheduled", ()):
-        _read_pod(findings, pod, origin)
+        _read_pod(findings, pod, origin, may_fit=True)
     for cloud_name, template in read.get("TemplateNodes", {}).items():
-        findings.templates[cloud_name.rpartition("/")[2]] = _node(template.get("Node", {}))
+        findings.templates[cloud_name.rpartition("/")[2]] = _node(findings, template.get("Node", {}), origin)
     findings.notes.guess(
         "A snapshot omits pending pods that fit no node; if there are any, add their manifests", origin
     )
-
-
-def _whole(value: Any) -> Object:
-    if not isinstance(value, dict):
-        raise ValueError("expected an object")
-    return value
 
 
 def read_node_table(findings: Findings, table: str, origin: str) -> bool:
@@ -223,4 +297,5 @@ def read_node_table(findings: Findings, table: str, origin: str) -> bool:
             "status": {"conditions": [{"type": "Ready", "status": str(state.startswith("Ready"))}]},
         }
         _read_node(findings, node, origin)
+    findings.lists_all_nodes |= bool(rows)
     return bool(rows)

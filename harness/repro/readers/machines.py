@@ -1,28 +1,55 @@
-"""Machine types: the shipped table, and the user's additions."""
+"""Machine types: the shipped tables, and the user's additions."""
 
-from collections.abc import Iterable
+import csv
+import functools
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
+from typing import Any
 
 import msgspec
+import re2
 
 from ...model import documents
 from ...model.folders import CLUSTERS
 from ...model.units import Quantity, amount
 
 FORMAT_VERSION = 1
-SHIPPED = CLUSTERS / "machines" / "types.yaml"
+CLOUDS = ("aws", "azure", "gce")
+
+_GCE_CUSTOM = re.compile(r"([a-z]\d[a-z]?-)?custom-(?P<cpu>\d{1,3})-(?P<memory>\d{1,8})(-ext)?")
+_SPELT_OUT = re.compile(r"(?P<cpu>\d{1,4})x(?P<memory>\d{1,8}(\.\d{1,3})?)gi")
+_NO_BOUND = Decimal(0), Decimal("Infinity")
 
 
 class MachineType(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A machine as its cloud lists it."""
+
     cpu: Quantity
     memory: Quantity
     gpus: int = 0
-    pods: int = 110
+    pods: int | None = None
+    """How many pods it has addresses for."""
     arch: str = "amd64"
+    cloud: str | None = None
 
     def __post_init__(self) -> None:
-        for quantity in (self.cpu, self.memory, self.gpus, self.pods):
+        for quantity in (self.cpu, self.memory, self.gpus, self.pods or 0):
             amount(quantity)
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """An instance selector of AWS. Each range is the least and the most."""
+
+    cpu: tuple[Decimal, Decimal] = _NO_BOUND
+    memory: tuple[Decimal, Decimal] = _NO_BOUND
+    gpus: int | None = None
+    arch: str = "amd64"
+    allow: str = ""
+    deny: str = ""
 
 
 class _File(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,18 +57,73 @@ class _File(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     types: dict[str, MachineType]
 
 
+@functools.cache
+def _rows(cloud: str) -> dict[str, dict[str, str]]:
+    with (CLUSTERS / "machines" / f"{cloud}.csv").open(encoding="utf-8") as file:
+        return {row["name"].lower(): row for row in csv.DictReader(file)}
+
+
+def _mebibytes(count: str) -> str:
+    return f"{count}Mi" if int(count) % 1024 else f"{int(count) // 1024}Gi"
+
+
+def _shipped(name: str) -> MachineType | None:
+    for cloud in CLOUDS:
+        if row := _rows(cloud).get(name):
+            pods = int(row["pods"]) if row["pods"] else None
+            return MachineType(row["cpu"], _mebibytes(row["memoryMi"]), int(row["gpus"]), pods, row["arch"], cloud)
+    if custom := _GCE_CUSTOM.fullmatch(name):
+        return MachineType(custom["cpu"], _mebibytes(custom["memory"]), cloud="gce")
+    spelt = _SPELT_OUT.fullmatch(name)
+    return MachineType(spelt["cpu"], f"{spelt['memory']}Gi") if spelt else None
+
+
+def searcher(pattern: str) -> Callable[[str], Any]:
+    """A search in Go's own dialect, which takes linear time whatever was pasted."""
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        search: Callable[[str], Any] = re2.compile(pattern, options).search
+    except (re2.error, UnicodeError):
+        raise ValueError(f"{pattern!r} is not a regular expression; was a * lost to Markdown?") from None
+    return search
+
+
 class MachineTypes:
+    """Names are matched in any letter case."""
+
     def __init__(self, additions: Iterable[Path] = ()) -> None:
-        self._types = {
+        self._added = {
             name.lower(): machine
-            for file in (SHIPPED, *additions)
+            for file in additions
             for name, machine in documents.read(file, _File, version=FORMAT_VERSION).types.items()
         }
 
-    def __getitem__(self, name: str) -> MachineType:
-        if name.lower() not in self._types:
-            raise ValueError(
-                f"the machine type {name!r} is not in the table. Add --machine-types FILE, with:\n"
-                f"  version: {FORMAT_VERSION}\n  types:\n    {name}: {{cpu: 4, memory: 16Gi}}"
-            )
-        return self._types[name.lower()]
+    def get(self, name: str) -> MachineType | None:
+        shipped, added = _shipped(name.lower()), self._added.get(name.lower())
+        if shipped and added:
+            return msgspec.structs.replace(added, cloud=shipped.cloud, pods=added.pods or shipped.pods)
+        return added or shipped
+
+    def select(self, wanted: Wanted) -> str | None:
+        """The smallest type that fits. Among equals, one of the everyday families and without GPUs comes first."""
+        allows, denies = searcher(wanted.allow), searcher(wanted.deny or "^$")
+        fitting = [
+            (int(row["gpus"]), int(row["cpu"]), int(row["memoryMi"]), not re.match("[mcr][5-9]", name), name)
+            for name, row in _rows("aws").items()
+            if wanted.cpu[0] <= int(row["cpu"]) <= wanted.cpu[1]
+            and wanted.memory[0] <= int(row["memoryMi"]) * 2**20 <= wanted.memory[1]
+            and wanted.gpus in (None, int(row["gpus"]))
+            and row["arch"] == wanted.arch
+            and allows(name)
+            and not denies(name)
+        ]
+        return min(fitting)[-1] if fitting else None
+
+
+def how_to_add(names: Iterable[str]) -> str:
+    rows = "".join(f"\n    {name}: {{cpu: CORES, memory: SIZE, gpus: COUNT}}" for name in names)
+    return (
+        "these machine types are not in the table. Add --machine-types FILE, with their figures:"
+        f"\n  version: {FORMAT_VERSION}\n  types:{rows}"
+    )

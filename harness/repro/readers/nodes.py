@@ -1,23 +1,23 @@
 """Infers node groups from the nodes of a dump."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...kube.objects import Object, condition, name_of
+from ...kube.objects import Object, name_of
 from ...model.machine import HOSTNAME_LABEL, PROVIDER_PREFIX, ZONE_LABEL, group_in
 from ...model.shape import GPU_RESOURCE, NodeGroup
 from ...model.units import amount, quantity_text
 from ...scenario import DELETION_TAINT, SOFT_TAINT
 from .. import fields
-from ..format import NodeState
+from ..format import CONDITION_TAINTS, NodeState
 from ..notes import Notes
-from .installers import taint_text
+from . import pools
+from .kubelets import taint_text
+from .platforms import GKE_POOL_LABEL, TYPE_LABELS
 
-TYPE_LABELS = ("node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type")
-GKE_POOL_LABEL = "cloud.google.com/gke-nodepool"
 GROUP_LABELS = (
     "eks.amazonaws.com/nodegroup",
     "alpha.eksctl.io/nodegroup-name",
@@ -37,9 +37,15 @@ _NOT_AUTOSCALED = {
     "karpenter.sh/nodepool": "karpenter",
     "karpenter.sh/provisioner-name": "karpenter",
 }
+_SERVERLESS = {("eks.amazonaws.com/compute-type", "fargate"), ("type", "virtual-kubelet")}
 _OWN_TO_A_NODE = (HOSTNAME_LABEL, "alpha.eksctl.io/instance-id")
-# Kubernetes and the autoscaler put these back where they are still due.
-_TRANSIENT_TAINTS = ("node.kubernetes.io/", "node.cloudprovider.kubernetes.io/", DELETION_TAINT, SOFT_TAINT)
+_NOT_READY_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
+_CORDON_TAINT = "node.kubernetes.io/unschedulable"
+# These follow from a node's state, which is kept instead.
+_DERIVED_TAINTS = (*_NOT_READY_TAINTS, _CORDON_TAINT, *CONDITION_TAINTS.values())
+_AUTOSCALERS_TAINTS = (DELETION_TAINT, SOFT_TAINT)
+# A new node does not get these, even if every node of its group has them now.
+_PASSING_TAINTS = ("node.kubernetes.io/out-of-service", "node.cloudprovider.kubernetes.io/", *_AUTOSCALERS_TAINTS)
 
 
 @dataclass
@@ -81,38 +87,35 @@ def likeness(node: Object) -> str:
     return machine_type(node) or f"{capacity.get('cpu', 0)}cpu-{round(amount(capacity.get('memory', 0)) / 2**30)}gi"
 
 
-def by_group(nodes: Iterable[Object], notes: Notes, *, zones_matter: bool) -> list[Members]:
+def by_group(nodes: Iterable[Object], notes: Notes) -> list[Members]:
     found: dict[str, Members] = {}
     for node in nodes:
         role = next((name for key, name in _NOT_AUTOSCALED.items() if key in labels_of(node)), None)
+        role = role or next((value for key, value in _SERVERLESS if labels_of(node).get(key) == value), None)
         name = group_of(node) or role or likeness(node)
         found.setdefault(name, Members(name, is_autoscaled=role is None)).nodes.append(node)
         if not (group_of(node) or role):
             notes.guess("Nodes without a group's label are grouped by machine type", name)
-    return [part for members in found.values() for part in _by_zone(members, notes, zones_matter)]
+    return list(found.values())
 
 
-def _by_zone(members: Members, notes: Notes, zones_matter: bool) -> list[Members]:
-    zones: defaultdict[str | None, list[Object]] = defaultdict(list)
-    for node in members.nodes:
-        zones[zone_of(node)].append(node)
-    if len(zones) == 1 or not zones_matter or GKE_POOL_LABEL not in labels_of(members.nodes[0]):
-        return [members]
-    notes.guess("A GKE pool is one group in each of its zones", members.name)
-    return [Members(f"{members.name}-{zone}", nodes, members.is_autoscaled) for zone, nodes in zones.items()]
+def moved_to(zone: str | None, node: Object) -> Object:
+    """A node like this one, in that zone."""
+    own = zone_of(node)
+    moved = {key: zone for key, value in labels_of(node).items() if zone and value == own and key.endswith("/zone")}
+    return node | {"metadata": node["metadata"] | {"labels": labels_of(node) | moved}}
 
 
 def settings(nodes: list[Object]) -> dict[str, Any]:
     """The fields of a `NodeGroup` whose new machines are like most of these."""
-    zones = Counter(map(zone_of, nodes))
-    zone = zones.most_common(1)[0][0]
-    typical = [node for node in nodes if zone_of(node) == zone]
-    shared = set.intersection(*(set(labels_of(node).items()) for node in typical))
+    zones = [zone for zone, _ in Counter(map(zone_of, nodes)).most_common()]
+    usual_type = Counter(map(machine_type, nodes)).most_common(1)[0][0]
+    typical = [node for node in nodes if machine_type(node) == usual_type]
+    shared = set.intersection(*(set(labels_of(moved_to(zones[0], node)).items()) for node in typical))
     taints = set.intersection(*(set(_taints(node)) for node in nodes))
-    found = {
-        "zone": zone,
+    found = pools.zone_settings([zone for zone in zones if zone]) | {
         "labels": {key: value for key, value in sorted(shared) if key not in (*_OWN_TO_A_NODE, ZONE_LABEL)},
-        "taints": sorted(taints),
+        "taints": sorted(taint for taint in taints if not taint.startswith(_PASSING_TAINTS)),
     }
     sized = [node["status"] for node in typical if {"cpu", "memory"} <= _capacity(node["status"]).keys()]
     # A node whose device plugin has not started yet is no model for the next.
@@ -133,11 +136,19 @@ def settings(nodes: list[Object]) -> dict[str, Any]:
 
 def state(node: Object, group: NodeGroup, usual: Object, selected_labels: set[str]) -> NodeState:
     """How the node departs from `usual`, its group's Node. Its own labels count only if selected by."""
+    zone = zone_of(node)
     labels = {
         key: value
-        for key, value in labels_of(node).items()
-        if key in selected_labels and key != HOSTNAME_LABEL and usual["metadata"]["labels"].get(key) != value
+        for key, value in (labels_of(node) | ({ZONE_LABEL: zone} if zone else {})).items()
+        if (key in selected_labels or key.endswith("/zone")) and usual["metadata"]["labels"].get(key) != value
     }
+    keys = {taint.get("key") for taint in node["spec"].get("taints", ())}
+    holds = {
+        each.get("type"): each.get("status", "").lower() == "true" for each in node["status"].get("conditions", ())
+    }
+    is_ready = holds.get("Ready", not keys.intersection(_NOT_READY_TAINTS))
+    # An autoscaler that starts takes its taints off the ready nodes of its groups, and off no others.
+    stale = () if group.managed and is_ready else _AUTOSCALERS_TAINTS
     sizes = {}
     for part in ("capacity", "allocatable"):
         own, expected = node["status"].get(part), usual["status"][part]
@@ -146,21 +157,13 @@ def state(node: Object, group: NodeGroup, usual: Object, selected_labels: set[st
     return NodeState(
         labels=labels,
         annotations=fields.annotations(node["metadata"].get("annotations", {})),
-        taints=[taint for taint in _taints(node) if taint not in group.taints],
+        taints=[taint for taint in _taints(node) if taint not in group.taints and not taint.startswith(stale)],
         capacity=sizes["capacity"],
         allocatable=sizes["allocatable"],
-        cordoned=node["spec"].get("unschedulable", False) and not _is_being_removed(node),
-        ready=_is_ready(node),
+        cordoned=(node["spec"].get("unschedulable") or _CORDON_TAINT in keys) and DELETION_TAINT not in keys,
+        ready=is_ready,
+        conditions=[kind for kind, taint in CONDITION_TAINTS.items() if holds.get(kind) or taint in keys],
     )
-
-
-def _is_ready(node: Object) -> bool:
-    typed = {"status": {"conditions": [each for each in node["status"].get("conditions", ()) if "type" in each]}}
-    return bool(condition(typed, "Ready").get("status", "True").lower() == "true")
-
-
-def _is_being_removed(node: Object) -> bool:
-    return any(taint.get("key") == DELETION_TAINT for taint in node["spec"].get("taints", ()))
 
 
 def _capacity(status: Object) -> dict[str, str]:
@@ -169,11 +172,7 @@ def _capacity(status: Object) -> dict[str, str]:
 
 
 def _taints(node: Object) -> list[str]:
-    return [
-        taint_text(each)
-        for each in node["spec"].get("taints", ())
-        if not each.get("key", "").startswith(_TRANSIENT_TAINTS)
-    ]
+    return [taint_text(each) for each in node["spec"].get("taints", ()) if each.get("key") not in _DERIVED_TAINTS]
 
 
 def names_of(node: Object) -> set[str]:

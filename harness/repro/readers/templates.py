@@ -5,23 +5,26 @@ from typing import Any
 from ...kube.objects import Object, name_of
 from .. import selectors
 from ..fields import REQUIRED
+from .claims import Claims
 from .findings import Findings
+from .groups import Layout
 
 MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 BUILT_IN_PRIORITIES = ("system-cluster-critical", "system-node-critical")
 
 _ALWAYS_KEPT_LABELS = {"app", "app.kubernetes.io/name"}
-# Admission and the DaemonSet controller add these again.
-_AUTOMATIC_TOLERATIONS = {
-    f"node.kubernetes.io/{key}"
-    for key in ("not-ready", "unreachable", "disk-pressure", "memory-pressure", "pid-pressure", "network-unavailable")
-}
+# Admission adds these again.
+_AUTOMATIC_TOLERATIONS = {(f"node.kubernetes.io/{key}", "NoExecute") for key in ("not-ready", "unreachable")}
 
 
 class Templates:
-    def __init__(self, findings: Findings, node_names: dict[str, str], selected_labels: set[str]) -> None:
+    """Makes the template of a workload from a pasted pod or pod template."""
+
+    def __init__(self, findings: Findings, layout: Layout, selected_labels: set[str]) -> None:
+        self.claims = Claims(findings, layout)
+        self._tolerates_resources = bool({"eks", "gke", "aks"} & {*layout.platforms.values()})
         self._findings, self._notes = findings, findings.notes
-        self._node_names = node_names
+        self._node_names = layout.node_names
         # A label that nothing selects by would only keep alike pods apart.
         self._labels = selected_labels | _ALWAYS_KEPT_LABELS
 
@@ -32,6 +35,8 @@ class Templates:
         spec.pop("ephemeralContainers", None)
         if spec.pop("schedulerName", "default-scheduler") != "default-scheduler":
             self._notes.guess("The default scheduler stands in for others", title)
+        if (runtime := spec.pop("runtimeClassName", None)) and not pod.get("phase"):
+            self._apply_runtime_class(runtime, spec)
         if overhead := spec.pop("overhead", None):
             spec["containers"] = [
                 *spec["containers"],
@@ -42,9 +47,13 @@ class Templates:
                 _container(each, f"{part.lower()}-{number}", spec) for number, each in enumerate(spec.get(part, ()), 1)
             ]
         spec["tolerations"] = [
-            each for each in spec.get("tolerations", ()) if each.get("key") not in _AUTOMATIC_TOLERATIONS
+            each
+            for each in spec.get("tolerations", ())
+            if (each.get("key"), each.get("effect")) not in _AUTOMATIC_TOLERATIONS
         ]
-        spec["volumes"] = [each for each in spec.get("volumes", ()) if self._matters(each, namespace)]
+        if self._tolerates_resources and not pod.get("phase"):
+            spec["tolerations"] += _tolerations_for_resources(spec)
+        spec["volumes"] = [each for each in spec.get("volumes", ()) if self._matters(each, namespace, pod, spec)]
         self._settle_priority(spec, title)
         if is_daemon and "affinity" in spec:
             node_affinity = {
@@ -64,17 +73,19 @@ class Templates:
         renamed: Object = selectors.with_nodes_renamed(value, lambda name: self._node_names.get(name, name))
         return renamed
 
-    def _matters(self, volume: Object, namespace: str) -> bool:
+    def _matters(self, volume: Object, namespace: str, pod: Object, spec: Object) -> bool:
         if "persistentVolumeClaim" not in volume:
             return "emptyDir" in volume or "hostPath" in volume
-        objects, name = self._findings.objects, volume["persistentVolumeClaim"].get("claimName", "")
-        claim = objects["PersistentVolumeClaim"].get((namespace, name))
-        if claim and ("", claim.item.get("spec", {}).get("volumeName", "")) in objects["PersistentVolume"]:
-            return True
-        self._notes.ignore(
-            "Claims that could tie a pod to a zone, but whose volumes were not given", f"{namespace}/{name}"
-        )
-        return False
+        return self.claims.keeps(volume["persistentVolumeClaim"].get("claimName", "unnamed"), namespace, pod, spec)
+
+    def _apply_runtime_class(self, name: str, spec: Object) -> None:
+        if not (pasted := self._findings.objects["RuntimeClass"].get(("", name))):
+            self._notes.guess("RuntimeClasses that are not given add nothing to their pods", name)
+            return
+        scheduling = pasted.item.get("scheduling", {})
+        spec["overhead"] = pasted.item.get("overhead", {}).get("podFixed")
+        spec["nodeSelector"] = spec.get("nodeSelector", {}) | scheduling.get("nodeSelector", {})
+        spec["tolerations"] = [*spec.get("tolerations", ()), *scheduling.get("tolerations", ())]
 
     def _settle_priority(self, spec: Object, title: str) -> None:
         """A dumped pod has its priority's value, from which its class can be made again."""
@@ -91,6 +102,15 @@ class Templates:
             made = {"kind": "PriorityClass", "metadata": {"name": name}, "value": value, "preemptionPolicy": policy}
             self._findings.add(made, title)
         spec["priorityClassName"] = name
+
+
+def _tolerations_for_resources(spec: Object) -> list[Object]:
+    """The managed services let a pod that asks for an extended resource tolerate the taint of that name."""
+    asked = {name for each in spec["containers"] for part in each.get("resources", {}).values() for name in part}
+    tolerated = {each.get("key") for each in spec["tolerations"]}
+    return [
+        {"key": name, "operator": "Exists", "effect": "NoSchedule"} for name in sorted(asked - tolerated) if "/" in name
+    ]
 
 
 def is_built_in(item: Object) -> bool:

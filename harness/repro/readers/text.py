@@ -1,4 +1,4 @@
-"""From files to blocks of text: a Markdown file's fenced blocks, or any other file as a whole."""
+"""From files to blocks of text: the parts of a Markdown file, or any other file as a whole."""
 
 import json
 import re
@@ -14,6 +14,7 @@ from ...model import documents
 from ...model.errors import InputError
 from ...model.folders import CLUSTERS
 from ..format import MAX_BYTES, MAX_VALUES
+from . import prose
 
 STANDARD_INPUT = "-"
 MAX_TEXT_BYTES = 16 * 2**20
@@ -23,15 +24,23 @@ _FENCE = re.compile(r"^(?: {0,3}|(?:> ?){1,9})(?:```|~~~)", re.MULTILINE)
 _PROMPT = re.compile(r"^ *(?:[$%❯➜] +(?:kubectl|k|kops|eksctl|helm get|cat|curl) |kubectl get ).*", re.MULTILINE)  # noqa: RUF001
 _ELISION = re.compile(r"^ *(?:\.\.\.+|…|[\[(<]\.\.\.[\])>]) *$", re.MULTILINE)
 _CONTENT = re.compile(r"^( *)(?!#|---|%)\S", re.MULTILINE)
+# A first line of several words, and a key of YAML somewhere after it.
+_OPENING_WORDS = re.compile(r"\s*(?:#.*\n\s*){0,50}[A-Z*][^\s:={]*(?: [^\s:={]+){2}(?!.*--).*\n")
+_LATER_KEY = re.compile(r"^ *(?:- )?[a-z]\w+:(?:\s|$)", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
 
 
 @dataclass(frozen=True)
 class Block:
+    """Text that is read as one."""
+
     text: str
     file: str
     first_line: int = 1
     is_fenced: bool = False
+    is_loose: bool = False
+    """Whether it only looks as if it should have had a fence."""
+    is_prose: bool = False
 
     @property
     def origin(self) -> str:
@@ -46,14 +55,30 @@ def blocks(name: str) -> Iterator[Block]:
 
 def split(text: str, file: str) -> Iterator[Block]:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
-    if not (file.lower().endswith(".md") or (("```" in text or "~~~" in text) and _FENCE.search(text))):
+    is_markdown = file.lower().endswith(".md") or (("```" in text or "~~~" in text) and _FENCE.search(text))
+    if not (is_markdown or (_OPENING_WORDS.match(text, 0, 10_000) and _LATER_KEY.search(text))):
         yield Block(text, file)
         return
     require_small(text, file)
+    yield from sorted(_markdown_blocks(text, file), key=lambda block: block.first_line)
+
+
+def _markdown_blocks(text: str, file: str) -> Iterator[Block]:
+    lines = text.split("\n")
     # Without HTML, so that a fence is found even if it follows <details> with no blank line.
     for token in MarkdownIt("commonmark", {"html": False}).disable("inline").parse(text):
-        if token.type in ("fence", "code_block") and token.map and token.content.strip():
-            yield Block(token.content, file, token.map[0] + 1 + (token.type == "fence"), is_fenced=True)
+        if token.type == "fence" and token.map:
+            start, end = token.map
+            lines[start:end] = ["."] * (end - start)  # A dot ends whatever came before the fence.
+            if token.content.strip():
+                yield Block(token.content, file, start + 2, is_fenced=True)
+    lines = prose.without_markup("\n".join(lines)).split("\n")
+    for run in list(prose.runs(lines)):
+        content = "\n".join(lines[run.start : run.stop]).strip("`") + "\n"
+        yield Block(content, file, run.start + 1, is_fenced=True, is_loose=True)
+        lines[run.start : run.stop] = [""] * len(run)
+    if (rest := "\n".join(lines)).strip(". \n"):
+        yield Block(rest, file, is_prose=True)
 
 
 def require_small(text: str, origin: str) -> None:

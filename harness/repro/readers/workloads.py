@@ -4,6 +4,7 @@ A dump often lacks the controllers, and a controller's pods may differ, as when 
 of one controller that are alike get a ReplicaSet of their own, which brings an evicted pod back as it was.
 """
 
+import fnmatch
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -11,21 +12,29 @@ from datetime import datetime
 
 import msgspec
 
-from ...kube.objects import Object, name_of, namespace_of
-from ...model.errors import InputError
+from ...kube.objects import Object, has_labels, name_of, namespace_of
 from ...model.machine import HOSTNAME_LABEL
+from .. import starting_point
 from ..fields import REQUIRED
 from ..format import NODE_NAME, Workload, pod_mark
 from .findings import Findings, Pasted, blaming
 from .groups import Layout
-from .kubernetes import CONTROLLER_KINDS
-from .nodes import GROUP_LABELS, TYPE_LABELS
+from .kubernetes import CONTROLLER_KINDS, CUSTOM
+from .nodes import GROUP_LABELS
+from .platforms import TYPE_LABELS
 from .templates import MIRROR_ANNOTATION, Templates
 
 Identity = tuple[str, str, str]
 """A kind, a namespace and a name."""
 
-_STAND_INS = {"CronJob": "Job", "ReplicationController": "ReplicaSet"}
+# The last two own their pods by way of Kubernetes' own controllers.
+_STAND_INS = {
+    "CronJob": "Job",
+    "ReplicationController": "ReplicaSet",
+    "Rollout": "Deployment",
+    "DeploymentConfig": "Deployment",
+}
+_REPLICATED = (*CONTROLLER_KINDS, *_STAND_INS)
 # Newer autoscalers stop sparing a kube-system pod once it is an hour old.
 _OLD, _OLD_AGE = 3600, "2h"
 
@@ -40,6 +49,8 @@ class _Batch:
 
 
 class Workloads:
+    """All the workloads of a scenario, and what each stands for."""
+
     def __init__(self, findings: Findings, layout: Layout, templates: Templates) -> None:
         self.made: list[Workload] = list(findings.scenario.workloads) if findings.scenario else []
         self.heirs: dict[Identity, Workload] = {(each.kind, each.namespace, each.name): each for each in self.made}
@@ -51,8 +62,12 @@ class Workloads:
         self._titles = {each.title for each in self.made}
         self._variants: dict[Identity, int] = {}
         self._controllers = {
-            (kind, *place): pasted for kind in CONTROLLER_KINDS for place, pasted in findings.objects[kind].items()
+            (pasted.item["ownKind"], *place): pasted
+            for kind in (*CONTROLLER_KINDS, CUSTOM)
+            for place, pasted in findings.objects[kind].items()
         }
+        self._checks_start = bool(findings.objects["Node"]) and starting_point.WAIVER not in findings.waived
+        self._bound_replicas()
         self._newest = max(map(_created, findings.of_kind("Pod")), default=0)
         families = self._families()
         for identity, batches in families.items():
@@ -62,15 +77,22 @@ class Workloads:
                 with blaming(f"{pasted.origin}: {identity[0]} {identity[2]}"):
                     self._add_controller(identity, pasted.item)
 
+    def _bound_replicas(self) -> None:
+        for scale in self._findings.kept["scales"]:
+            if target := self._controllers.get(scale.item["target"]):
+                (least, most), spec = scale.item["bounds"], target.item["spec"]
+                spec["replicas"] = min(max(spec.get("replicas", 1), least), most)
+
     def _top(self, identity: Identity, pod: Object | None = None) -> Identity:
         """The controller's own controller, if that is one of Kubernetes'."""
         kind, namespace, name = identity
         pasted = self._controllers.get(identity)
-        if pasted and (owner := _owner(pasted.item)) and owner[0] in ("Deployment", "CronJob") and owner[0] != kind:
+        if pasted and (owner := _owner(pasted.item)) and owner[0] in ("Deployment", *_STAND_INS) and owner[0] != kind:
             return owner
-        suffix = pod["metadata"].get("labels", {}).get("pod-template-hash") if pod else None
-        if kind == "ReplicaSet" and suffix and name.endswith(f"-{suffix}"):
-            return "Deployment", namespace, name.removesuffix(f"-{suffix}")
+        labels = pod["metadata"].get("labels", {}) if pod else {}
+        for top, key in (("Deployment", "pod-template-hash"), ("Rollout", "rollouts-pod-template-hash")):
+            if kind == "ReplicaSet" and key in labels and name.endswith(f"-{labels[key]}"):
+                return top, namespace, name.removesuffix(f"-{labels[key]}")
         return identity
 
     def _families(self) -> dict[Identity, list[_Batch]]:
@@ -79,6 +101,8 @@ class Workloads:
             pod, title = pasted.item, f"{namespace_of(pasted.item)}/{name_of(pasted.item)}"
             if pod["phase"] in ("Succeeded", "Failed") or "deletionTimestamp" in pod["metadata"]:
                 self._notes.ignore("Pods that have finished or are terminating", title)
+                continue
+            if not pod["phase"] and self._is_on_fargate(namespace_of(pod), pod, title):
                 continue
             identity = self._top(owner, pod) if (owner := _owner(pod)) else ("Pod", namespace_of(pod), name_of(pod))
             node = pod["spec"].get("nodeName")
@@ -101,13 +125,14 @@ class Workloads:
     def _add_family(self, identity: Identity, batches: list[_Batch]) -> None:
         kind, namespace, name = identity
         controller = self._controllers.get(identity)
-        if kind in CONTROLLER_KINDS and kind not in ("DaemonSet", "ReplicaSet"):
+        if kind in _REPLICATED and kind not in ("DaemonSet", "ReplicaSet"):
             self._notes.guess("ReplicaSets stand in for the controllers of pasted pods", f"{kind} {namespace}/{name}")
-        elif kind not in (*CONTROLLER_KINDS, "Pod", "Node"):
-            self._notes.guess("Pods of custom controllers do not come back once evicted", f"{kind} {namespace}/{name}")
+        elif kind not in (*_REPLICATED, "Pod", "Node"):
+            self._notes.guess("Custom controllers replace the pods that they lose", f"{kind} {namespace}/{name}")
         wanted = _replicas(kind, controller.item) if controller and kind not in ("Job", "CronJob") else 0
         missing = max(wanted - sum(len(batch.pods) for batch in batches), 0)
         for batch in batches:
+            batch.pods.sort(key=lambda pod: pod.get("isUnready", False))
             with blaming(f"{batch.origin}: Pod {name_of(batch.pods[0])}"):
                 workload = self._add_batch(identity, batch, controller, missing if batch is batches[0] else 0)
             self.heirs.setdefault(identity, workload)
@@ -123,6 +148,14 @@ class Workloads:
         settings: Object = {"nodes": homes, "template": batch.template, "replicas": len(batch.pods) + missing}
         if namespace == "kube-system" and 0 < max(map(_created, batch.pods)) < self._newest - _OLD:
             settings["age"] = _OLD_AGE
+        placed = [pod for pod in batch.pods if pod["spec"].get("nodeName") in self._layout.node_names]
+        settings["unready"] = min(
+            sum(pod.get("isUnready", False) for pod in placed), len(set(homes)) if kind == "DaemonSet" else len(homes)
+        )
+        if settings["unready"]:
+            self._notes.guess(
+                "Pods that are not ready stay so, but one that replaces them is ready", f"{namespace}/{name}"
+            )
         if kind == "DaemonSet":
             own = controller and self._templates.of(
                 controller.item["spec"]["template"], namespace, f"{namespace}/{name}"
@@ -134,9 +167,10 @@ class Workloads:
                 name,
                 settings | {"template": template, "replicas": 1, "nodes": list(dict.fromkeys(homes))},
             )
-        if kind in CONTROLLER_KINDS:
+        settings["pending"] = sum(pod.get("isPending", False) for pod in batch.pods) if self._checks_start else 0
+        if kind in _REPLICATED:
             return self._add("ReplicaSet", namespace, name, settings)
-        return self._add("Pod", namespace, name, settings | {"controller": None if kind in ("Pod", "Node") else kind})
+        return self._add("Pod", namespace, name, settings | ({} if kind in ("Pod", "Node") else _custom(kind)))
 
     def _kept_to_its_groups(self, batch: _Batch, title: str) -> Object:
         """A DaemonSet's node affinity does not show in its pods. Where it has none, it is taken to be unwanted."""
@@ -181,8 +215,8 @@ class Workloads:
             return
         if kind == "CronJob":
             self._notes.guess("A CronJob has one Job under way", title)
-        if spec.get("volumeClaimTemplates"):
-            self._notes.ignore("Volume claim templates, whose zones are unknown", title)
+        if self._is_on_fargate(namespace, spec["template"], title) or (item["kind"] == CUSTOM and self._has_pods(item)):
+            return
         template = self._templates.of(spec["template"], namespace, f"{namespace}/{name}")
         settings = {"template": template, "replicas": _replicas(kind, item)}
         if (node := spec["template"]["spec"].get("nodeName")) in self._layout.node_names:
@@ -191,7 +225,35 @@ class Workloads:
             }
         elif node:
             self._notes.guess("Pods whose node was not given are scheduled anew", title)
-        self.heirs[identity] = self._add(_STAND_INS.get(kind, kind), namespace, name, settings)
+        if kind == "StatefulSet":
+            settings["ordered"] = spec.get("podManagementPolicy") != "Parallel"
+            settings["claims"] = {
+                each.get("metadata", {}).get("name", "data"): self._templates.claims.class_for(
+                    each.get("spec", {}).get("storageClassName"), title
+                )
+                for each in spec.get("volumeClaimTemplates", ())
+            }
+        if kind in _REPLICATED:
+            self.heirs[identity] = self._add(_STAND_INS.get(kind, kind), namespace, name, settings)
+        else:
+            self.heirs[identity] = self._add("Pod", namespace, name, settings | _custom(kind))
+
+    def _has_pods(self, item: Object) -> bool:
+        """An operator may own its pods by way of other objects, so they are known by their labels."""
+        labels = item["spec"]["template"].get("metadata", {}).get("labels")
+        pods = (pod for pod in self._findings.of_kind("Pod") if namespace_of(pod) == namespace_of(item))
+        return bool(labels) and any(has_labels(pod, labels) for pod in pods)
+
+    def _is_on_fargate(self, namespace: str, pod: Object, title: str) -> bool:
+        labels = pod.get("metadata", {}).get("labels", {})
+        for selector in (each.item for each in self._findings.kept["fargate"]):
+            if (
+                fnmatch.fnmatchcase(namespace, selector.get("namespace", ""))
+                and selector.get("labels", {}).items() <= labels.items()
+            ):
+                self._notes.ignore("Workloads that run on Fargate, and so on no node", title)
+                return True
+        return False
 
     def _add(self, kind: str, namespace: str, name: str, settings: Object) -> Workload:
         unique, number = name, 1
@@ -204,29 +266,8 @@ class Workloads:
         return workload
 
 
-def apply_fragments(findings: Findings) -> None:
-    """A part of a pod's spec can only be meant for the one workload that is given with it."""
-    candidates = [
-        item["spec"] if kind == "Pod" else item["spec"]["template"]["spec"]
-        for kind in ("Pod", *CONTROLLER_KINDS)
-        for item in findings.of_kind(kind)
-        if not item.get("runsSubject") and kind != "DaemonSet"
-    ]
-    for fragment in findings.fragments:
-        keys = ", ".join(fragment.item)
-        if not candidates:
-            raise InputError(
-                f"{fragment.origin}: this is only part of a pod ({keys}). "
-                "Add its Deployment, with replicas, labels and requests"
-            )
-        if len(candidates) > 1:
-            findings.notes.ignore(
-                "Parts of a pod that could belong to several workloads", f"{fragment.origin} ({keys})"
-            )
-            continue
-        findings.notes.guess("Parts of a pod belong to the only workload", f"{fragment.origin} ({keys})")
-        for key, value in fragment.item.items():
-            (candidates[0]["containers"][0] if key == "resources" else candidates[0])[key] = value
+def _custom(kind: str) -> Object:
+    return {"controller": kind, "replaces_pods": True}
 
 
 def _owner(item: Object) -> Identity | None:

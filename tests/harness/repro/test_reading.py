@@ -10,41 +10,7 @@ from scalecheck.model.errors import InputError
 from scalecheck.repro import format, saving
 from scalecheck.repro.readers import text
 
-ZONE = "topology.kubernetes.io/zone"
-WEB = """
-kind: Deployment
-metadata: {name: web}
-spec:
-  replicas: 3
-  template:
-    metadata: {labels: {app: web}}
-    spec:
-      containers: [{name: web, resources: {requests: {cpu: 1}}}]
-"""
-
-
-def node(name, labels=(), annotations=(), **spec):
-    sizes = {"cpu": "4", "memory": "16Gi", "pods": "110"}
-    metadata = {"name": name, "labels": dict(labels), "annotations": dict(annotations)}
-    return {"kind": "Node", "metadata": metadata, "spec": spec, "status": {"capacity": sizes, "allocatable": sizes}}
-
-
-def pod(name, on=None, owner=None, labels=(), **spec):
-    owners = [{"kind": owner.split("/")[0], "name": owner.split("/")[1], "controller": True}] if owner else []
-    metadata = {"name": name, "labels": dict(labels), "ownerReferences": owners}
-    return {"kind": "Pod", "metadata": metadata, "spec": {"nodeName": on, "containers": [{"name": "main"}], **spec}}
-
-
-def listed(*items):
-    return yaml.safe_dump({"kind": "List", "items": list(items)})
-
-
-def groups(reading):
-    return {group.name: group for group in reading.scenario.node_groups}
-
-
-def said(reading):
-    return "\n".join([*reading.notes.guesses(), *reading.notes.ignored()])
+from .pastes import WEB, ZONE, groups, listed, node, pod, said
 
 
 @pytest.mark.parametrize("example", ["autoscaler.yaml", "helm-values.yaml", "command.txt", "klog.txt"])
@@ -53,7 +19,7 @@ def test_every_form_of_the_flags_gives_the_same(paste, example):
 
     assert reading.scenario.flags == ["--expander=priority", "--skip-nodes-with-local-storage=false"]
     assert (groups(reading)["general"].max, groups(reading)["gpu"].max) == (2, 2)
-    assert not reading.scenario.workloads
+    assert {each.kind for each in reading.scenario.workloads} == {"DaemonSet"}
     assert "--cloud-provider" in said(reading) or "cloudProvider" in said(reading)
 
 
@@ -75,13 +41,15 @@ def test_flags_as_people_paste_them(paste, pasted):
 
 @pytest.mark.parametrize("flags", ["klog.txt", "command.txt"])
 def test_flags_and_objects_can_be_piped_in_together(paste, examples, flags):
-    assert paste(f"{(examples / flags).read_text()}---{WEB}").scenario == paste(flags, WEB).scenario
+    together = f"{(examples / flags).read_text()}---{WEB}"
+
+    assert paste("eksctl.yaml", together).scenario == paste("eksctl.yaml", flags, WEB).scenario
 
 
 def test_flags_cannot_name_paths_addresses_or_the_provider(paste):
     unsafe = ["--kubeconfig=/k", "--address=:80", "--cloud-provider=aws", "--log-file=/f", "--grpc-expander-url=h:1"]
 
-    reading = paste(f"ca {' '.join(unsafe)} --expander=grpc,random --cores-total=0:8")
+    reading = paste(f"ca {' '.join(unsafe)} --expander=grpc,random --cores-total=0:8", leave_out=["grpc"])
 
     assert reading.scenario.flags == ["--expander=random", "--cores-total=0:8"]
     assert all(flag.partition("=")[0] in said(reading) for flag in unsafe)
@@ -116,7 +84,7 @@ def test_kops(paste):
 
     (group,) = reading.scenario.node_groups
     assert (group.size, group.min, group.max, group.cpu, group.zone) == (1, 1, 10, "4", "eu-west-1a")
-    assert (group.labels["tier"], group.template) == ("general", None)
+    assert (group.labels["tier"], group.template.labels) == ("general", None)
     assert reading.scenario.networking.cni.cpu_request == "250m"
     assert {"--expander=least-waste", "--scale-down-utilization-threshold=0.6"} <= set(reading.scenario.flags)
 
@@ -194,9 +162,15 @@ def test_a_node_keeps_what_sets_it_apart(paste):
     taints = [{"key": "ToBeDeletedByClusterAutoscaler", "effect": "NoSchedule"}, {"key": "own", "effect": "NoSchedule"}]
     nodes = node("a", pool | {ZONE: "x"}), node("b", pool | {ZONE: "y"}, marked, taints=taints)
 
-    states = paste(listed(*nodes), node_groups=()).scenario.nodes
+    scenario = paste(listed(*nodes, node("c", pool | {ZONE: "y"})), node_groups=()).scenario
 
-    assert states == {"a-2": format.NodeState(labels={ZONE: "y"}, annotations=marked, taints=["own:NoSchedule"])}
+    assert scenario.node_groups[0].zones == ["y", "x"]
+    assert scenario.nodes == {
+        "a-1": format.NodeState(labels={ZONE: "x"}),
+        "a-2": format.NodeState(
+            labels={ZONE: "y"}, annotations=marked, taints=[f"{taints[0]['key']}:NoSchedule", "own:NoSchedule"]
+        ),
+    }
 
 
 def test_a_table_of_nodes_takes_its_sizes_from_the_machine_type(paste):
@@ -258,7 +232,7 @@ def test_a_fragment_goes_to_the_only_workload(paste):
 
 
 def test_machine_types_can_be_added(paste, examples):
-    with pytest.raises(InputError, match=r"'cx32' is not in the table. Add --machine-types"):
+    with pytest.raises(InputError, match=r"(?s)not in the table. Add --machine-types.*cx32"):
         paste(WEB, node_groups=["a=cx32:0:3"])
 
     reading = paste(WEB, node_groups=["a=cx32:0:3"], machine_types=[examples / "machine-types.yaml"])

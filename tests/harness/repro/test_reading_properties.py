@@ -33,7 +33,7 @@ values = st.recursive(
 
 
 def scenario_of(pasted):
-    findings = Findings(pools={"spare": Pool("spare", "the test", "m5.large")})
+    findings = Findings(pools={"spare": Pool("spare", "the test", "m5.large")}, waived=frozenset({"groups"}))
     recognition.read_blocks(findings, list(text.split(pasted, "pasted")), "pasted")
     return assembly.assemble(findings, MACHINES).scenario
 

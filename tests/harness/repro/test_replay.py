@@ -69,7 +69,7 @@ def test_a_template_that_promises_too_much_oscillates(play):
 def test_dumped_pods_start_where_they_were_under_their_controllers(paste, scalecheck_environment, cluster, examples):
     dump = yaml.safe_load((examples / "dump.yaml").read_text())
     cache = dump["items"][2]
-    for kind in ("DaemonSet", "Rollout", "Node"):
+    for kind in ("DaemonSet", "CloneSet", "Node"):
         owners = [{"kind": kind, "name": kind.lower(), "controller": True}]
         dump["items"].append(cache | {"metadata": {"name": kind.lower(), "ownerReferences": owners}})
     cache["spec"] = cache["spec"] | {"volumes": [{"name": "data", "persistentVolumeClaim": {"claimName": "data"}}]}

@@ -1,0 +1,181 @@
+"""Reads Cluster API's groups: MachineDeployments, MachinePools and MachineSets, and the workers of a topology."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ...kube.objects import Object
+from ...model.shape import GPU_RESOURCE
+from ..fields import Form, as_given, integer, labels, pick, quantity, text, texts, unread, whole
+from . import kubelets, pools, schemas
+from .findings import Findings, Pasted, Pool, blaming, given
+
+GROUP_KINDS = ("machinedeployment", "machinepool", "machineset")
+
+_SIZE = re.compile(r".*/cluster-api-autoscaler-node-group-(min|max)-size")
+_CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
+_OPTIONS = "cluster.x-k8s.io/autoscaling-options-"
+_TYPE_KEY = re.compile(
+    r"(?i)(?!.*(control|master|bastion)).*(instanceType|machineType|vmSize|machineFlavor)|flavor|sku"
+)
+# Cluster API copies only labels of these domains from a Machine to its Node.
+_PROPAGATED = re.compile(
+    r"(node-role\.kubernetes\.io|(.*\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))/.*"
+)
+_METADATA: Form = {"labels": texts, "annotations": texts}
+_PLACE: dict[str, Form] = {"failureDomain": text, "failureDomains": [text], "taints": as_given}
+_SPEC: Form = {
+    **_PLACE,
+    "replicas": text,
+    "selector": unread,
+    "template": {
+        "metadata": _METADATA,
+        "spec": {
+            **_PLACE,
+            "metadata": _METADATA,
+            **dict.fromkeys(("infrastructureRef", "bootstrap", "providerSpec"), whole),
+        },
+    },
+}
+_WORKERS: Form = [{**_PLACE, "name": text, "replicas": text, "metadata": _METADATA, "variables": whole}]
+_CAPACITY_FORM: dict[str, Form] = {
+    **dict.fromkeys(("cpu", "memory", "ephemeral-disk"), quantity),
+    **dict.fromkeys(("gpu-count", "maxPods"), integer),
+    **dict.fromkeys(("gpu-type", "labels", "taints"), text),
+}
+
+
+def is_template(kind: str) -> bool:
+    """Whether a kind is one that a group refers to for its machines or their kubelets."""
+    return bool(re.fullmatch(r"\w+(machinetemplate|machinepool|configtemplate)|kubeadmconfig", kind))
+
+
+def read_template(findings: Findings, item: Object, origin: str) -> None:
+    findings.kept["cluster api template"].append(Pasted(item, origin))
+
+
+def read_group(findings: Findings, item: Object, origin: str) -> None:
+    metadata = pick(item, {"metadata": {"name": text, "annotations": texts, "ownerReferences": bool}}).get(
+        "metadata", {}
+    )
+    if metadata.get("ownerReferences") and item["kind"] == "MachineSet":
+        findings.kinds_ignored[item["kind"]] += 1
+        return
+    spec = schemas.pick(findings, "cluster-api", item, {"spec": _SPEC}, origin).get("spec", {})
+    template = spec.get("template", {})
+    machine = template.get("spec", {})
+    group = spec | machine | {"name": metadata.get("name", "machines"), "marks": metadata.get("annotations", {})}
+    copied = _propagated(template.get("metadata", {})) | machine.get("metadata", {}).get("labels", {})
+    findings.kept["cluster api group"].append(Pasted(group | {"labels": copied}, origin))
+
+
+def read_cluster(findings: Findings, item: Object, origin: str) -> None:
+    topology = whole(pick(item, {"spec": whole}).get("spec", {}).get("topology") or {})
+    form: dict[str, Form] = {"machineDeployments": _WORKERS, "machinePools": _WORKERS}
+    workers = schemas.read(findings, "cluster-api", topology.get("workers") or {}, form, origin, "workers")
+    if not workers:
+        findings.kinds_ignored["Cluster"] += 1
+    for group in (each for section in workers.values() for each in section):
+        metadata, own = group.get("metadata", {}), group.get("variables", {}).get("overrides")
+        variables = [each for part in (own, topology.get("variables")) if isinstance(part, list) for each in part]
+        values = [{str(each.get("name")): each.get("value")} for each in variables if isinstance(each, dict)]
+        found = {"marks": metadata.get("annotations", {}), "labels": _propagated(metadata), "providerSpec": values}
+        findings.kept["cluster api topology"].append(Pasted({"name": "machines"} | group | found, origin))
+
+
+def finish(findings: Findings) -> None:
+    made = findings.kept["cluster api group"]
+    # A management cluster has both a topology and the MachineDeployments that were made from it.
+    planned = [
+        each
+        for each in findings.kept["cluster api topology"]
+        if not any(f"-{each.item['name']}-" in f"{other.item['name']}-" for other in made)
+    ]
+    for pasted in (*made, *planned):
+        with blaming(f"{pasted.origin}: {pasted.item['name']}"):
+            findings.add_pool(_pool(findings, pasted.item, pasted.origin))
+
+
+def _propagated(metadata: Object) -> dict[str, str]:
+    return {key: value for key, value in metadata.get("labels", {}).items() if _PROPAGATED.fullmatch(key)}
+
+
+def _pool(findings: Findings, group: Object, origin: str) -> Pool:
+    marks = group["marks"]
+    sizes = {found[1]: integer(value) for key, value in marks.items() if (found := _SIZE.fullmatch(key))}
+    stated = {key.removeprefix(_CAPACITY): value for key, value in marks.items() if key.startswith(_CAPACITY)}
+    capacity = schemas.read(findings, "cluster-api", stated, _CAPACITY_FORM, origin, "capacity")
+    infrastructure = _referent(findings, group.get("infrastructureRef"))
+    machine = dict(reversed([*_leaves([group.get("providerSpec"), infrastructure.get("spec")])]))
+    reported = dict(_leaves(infrastructure.get("status")))
+    replicas = int(group["replicas"]) if group.get("replicas", "").isdecimal() else None
+    if len(sizes) < 2:
+        size = 1 if replicas is None else replicas
+        sizes = {"min": size, "max": size, "managed": False}
+        findings.notes.guess("The autoscaler does not manage these groups", group["name"])
+    mebibytes = marks.get("machine.openshift.io/memoryMb") or machine.get("memoryMiB")
+    gpu_type, gpus = capacity.get("gpu-type", GPU_RESOURCE), capacity.get("gpu-count")
+    pool = Pool(
+        group["name"],
+        origin,
+        next((value for key, value in machine.items() if _TYPE_KEY.fullmatch(key)), None),
+        group.get("failureDomains") or ([group["failureDomain"]] if "failureDomain" in group else []),
+        given(
+            **sizes,
+            size=replicas,
+            cpu=capacity.get("cpu")
+            or marks.get("machine.openshift.io/vCPU")
+            or reported.get("cpu")
+            or machine.get("numCPUs"),
+            memory=capacity.get("memory") or (f"{mebibytes}Mi" if mebibytes else reported.get("memory")),
+            gpus=gpus if gpu_type == GPU_RESOURCE else None,
+            resources={gpu_type: gpus} if gpus and gpu_type != GPU_RESOURCE else None,
+            labels=group["labels"] | labels(kubelets.pairs(capacity.get("labels", ""))),
+            taints=[*kubelets.taints(group.get("taints", [])), *filter(None, capacity.get("taints", "").split(","))],
+        ),
+        platform="none",
+        disk=capacity.get("ephemeral-disk"),
+    )
+    pool.tags = {
+        f"{pools.TEMPLATE_TAG}autoscaling-options/{key.removeprefix(_OPTIONS)}": value
+        for key, value in marks.items()
+        if key.startswith(_OPTIONS)
+    }
+    pool.kubelet.max_pods = capacity.get("maxPods")
+    _join(findings, pool, _referent(findings, group.get("bootstrap", {}).get("configRef")))
+    return pool
+
+
+def _join(findings: Findings, pool: Pool, bootstrap: Object) -> None:
+    """Reads what kubeadm tells the kubelet."""
+    for registration in _named(bootstrap, "nodeRegistration"):
+        extra = registration.get("kubeletExtraArgs") or {}
+        listed = (
+            extra if isinstance(extra, list) else [{"name": key, "value": each} for key, each in whole(extra).items()]
+        )
+        script = " ".join(f"--{each.get('name')}={each.get('value')}" for each in map(whole, listed))
+        kubelets.read_script(findings, pool.kubelet, script, "kubeletExtraArgs", pool.origin)
+        pool.kubelet.taints += kubelets.taints(registration.get("taints") or [])
+
+
+def _referent(findings: Findings, reference: Any) -> Object:
+    wanted = whole(reference or {})
+    for pasted in findings.kept["cluster api template"]:
+        name = whole(pasted.item.get("metadata") or {}).get("name")
+        if (pasted.item["kind"], name) == (wanted.get("kind"), wanted.get("name")):
+            return pasted.item
+    return {}
+
+
+def _named(value: Any, name: str) -> Iterator[Object]:
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        yield from [whole(inner or {})] if key == name else _named(inner, name)
+
+
+def _leaves(value: Any) -> Iterator[tuple[str, str]]:
+    """Every key that has a single value, at any depth. Each provider has a layout of its own."""
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
+        if isinstance(inner, dict | list):
+            yield from () if re.search("(?i)control|bastion", str(key)) else _leaves(inner)
+        elif inner:
+            yield str(key), text(inner)

@@ -1,0 +1,175 @@
+"""Terraform's node groups on EKS: the resource, and the arguments of the community's module."""
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .. import fields
+from ..fields import boolean, integer, labels, text, texts
+from . import eksctl, hcl, kubelets, pools
+from .findings import Findings, Pool, given
+from .hcl import Body
+
+Resources = dict[tuple[str, str], Body]
+"""By type and label."""
+
+# Each argument of the module that has groups, with that of their defaults, and whether EKS manages them.
+_SECTIONS = {
+    "eks_managed_node_groups": ("eks_managed_node_group_defaults", True),
+    "node_groups": ("node_groups_defaults", True),
+    "self_managed_node_groups": ("self_managed_node_group_defaults", False),
+    "worker_groups": ("workers_group_defaults", False),
+}
+_SCRIPTS = (
+    *("bootstrap_extra_args", "kubelet_extra_args", "pre_bootstrap_user_data", "post_bootstrap_user_data"),
+    *("cloudinit_pre_nodeadm", "cloudinit_post_nodeadm", "user_data"),
+)
+
+
+def referent(resources: Resources, kind: str, reference: Any) -> Body | None:
+    found = re.search(rf"\b{kind}\.([\w-]+)", str(reference))
+    return resources.get((kind, found[1])) if found else None
+
+
+def name_or(label: str, name: Any) -> str:
+    return name if isinstance(name, str) and name and hcl.is_literal(name) else label
+
+
+def add_addons(findings: Findings, names: Iterable[str]) -> None:
+    findings.platform = "eks"
+    eksctl.add_addons(findings, names)
+
+
+def read_group(findings: Findings, label: str, body: Body, resources: Resources) -> None:
+    scaling = body.block("scaling_config")
+    sizes = {
+        key: scaling.get(integer, f"{word}_size") for key, word in (("size", "desired"), ("min", "min"), ("max", "max"))
+    }
+    taints = [{key: each.get(text, key) for key in ("key", "value", "effect")} for each in body.blocks("taint")]
+    pool = _pool(findings, name_or(label, body.loose("node_group_name")), body, given(**sizes), resources, by_eks=True)
+    pool.settings["taints"] = kubelets.taints([each for each in taints if each["key"]])
+    for reference in body.blocks("launch_template"):
+        if template := referent(resources, "aws_launch_template", reference.loose("id", "name")):
+            pool.machine_type = pool.machine_type or template.get(text, "instance_type")
+            _read_launch_template(findings, pool, template)
+            template.loose("instance_type")
+            template.classify_the_rest()
+        else:
+            findings.notes.guess("Launch templates that are not given change nothing of the kubelet", pool.name)
+    if not body.arguments.keys() & {"instance_types", "launch_template"}:
+        pool.machine_type = "t3.medium"
+    addons = (each for (kind, _), each in resources.items() if kind == "aws_eks_addon")
+    _delegate_prefixes(pool, repr([each.arguments for each in addons]))
+    findings.add_pool(pool)
+
+
+def read_module(findings: Findings, label: str, module: Body, resources: Resources) -> set[str]:
+    """Returns the names of the arguments that it has taken groups from."""
+    found: list[tuple[str, Any, bool]] = []
+    if single := re.search(r"/(eks|self)-managed-node-group", str(module.arguments.get("source"))):
+        own = {
+            key: value for key, value in module.arguments.items() if not re.match("source|version|cluster_|vpc_", key)
+        }
+        found.append((label, own, single[1] == "eks"))
+    for key, (defaults_key, by_eks) in _SECTIONS.items():
+        section, defaults = module.loose(key) or {}, module.loose(defaults_key) or {}
+        if isinstance(section, str) or not isinstance(defaults, dict):
+            module.refuse(key, "or its defaults are not literals; write their values")
+            continue
+        entries = (
+            section.items() if isinstance(section, dict) else ((f"workers-{n}", each) for n, each in enumerate(section))
+        )
+        shared = given(subnet_ids=module.loose("subnet_ids", "subnets")) | defaults
+        found += [
+            (name, shared | fields.prune(each, fields.whole, path=f"{key}.{name}"), by_eks) for name, each in entries
+        ]
+    addons = module.loose("addons", "cluster_addons") if found else None
+    for name, arguments, by_eks in found:
+        body = Body(module.scope, arguments, "eks_module_group", f"{module.origin}: {name}")
+        if body.get(boolean, "create") is not False:
+            pool = _module_pool(findings, name, body, resources, by_eks=by_eks)
+            _delegate_prefixes(pool, repr(addons))
+            findings.add_pool(pool)
+            body.classify_the_rest()
+    if isinstance(addons, dict):
+        add_addons(findings, addons)
+    if "true" in repr(module.loose("compute_config", "cluster_compute_config")):
+        module.refuse("compute_config", "has EKS add nodes, which a replay does not do")
+    return set(_SECTIONS)
+
+
+def _module_pool(findings: Findings, name: str, body: Body, resources: Resources, *, by_eks: bool) -> Pool:
+    sizes = given(
+        size=body.get(integer, "desired_size", "desired_capacity", "asg_desired_capacity"),
+        min=body.get(integer, "min_size", "min_capacity", "asg_min_size"),
+        max=body.get(integer, "max_size", "max_capacity", "asg_max_size"),
+    )
+    defaults = {
+        "size": max(sizes.get("min", 1), 1),
+        "min": min(sizes.get("size", 1), 1),
+        "max": max([3, *sizes.values()]),
+    }
+    pool = _pool(findings, name_or(name, body.loose("name")), body, defaults | sizes, resources, by_eks=by_eks)
+    if not body.arguments.keys() & {"instance_types", "instance_type"} and by_eks:
+        pool.machine_type = "t3.medium"
+    taints = body.get(fields.as_given, "taints") or []
+    pool.settings["taints"] = kubelets.taints(list(taints.values()) if isinstance(taints, dict) else taints)
+    _read_launch_template(findings, pool, body)
+    return pool
+
+
+def _pool(
+    findings: Findings, name: str, body: Body, sizes: dict[str, int], resources: Resources, *, by_eks: bool
+) -> Pool:
+    findings.platform = "eks"
+    types = [*(body.get([text], "instance_types") or ()), body.get(text, "instance_type") or ""]
+    is_spot = body.get(text, "capacity_type") == "SPOT"
+    own = {"eks.amazonaws.com/capacityType": "SPOT"} if is_spot else {}
+    disk = body.get(integer, "disk_size", "root_volume_size")
+    # The tags of a managed group do not reach its Auto Scaling group, but the provider asks EKS for those of resources.
+    tags = body.loose("tags" if by_eks else "autoscaling_group_tags", "tags")
+    topic = f"{pools.TEMPLATE_TAG}{'resources/' if by_eks else ''}"
+    pool = Pool(
+        name,
+        body.origin,
+        eksctl.first_type(findings, name, types),
+        settings=sizes | {"labels": own | (body.get(labels, "labels", "k8s_labels") or {})},
+        tags=texts({key: value for key, value in tags.items() if key.startswith(topic)})
+        if isinstance(tags, dict)
+        else {},
+        cloud_name=f"eks-{name}-0" if by_eks else name,
+        is_known_by_tags_alone=not by_eks,
+        platform="eks",
+        is_eks_managed=by_eks,
+        os="windows" if str(body.loose("ami_type")).startswith("WINDOWS") else "linux",
+        disk=f"{disk}Gi" if disk else None,
+    )
+    subnets = body.loose("subnet_ids", "subnets")
+    zones = [_zone_of(each, resources) for each in subnets] if isinstance(subnets, list) else []
+    pool.has_guessed_zones = not (zones and all(zones))
+    pool.zones = eksctl.usual_zones(None, len(zones) or 3) if pool.has_guessed_zones else list(dict.fromkeys(zones))
+    return pool
+
+
+def _zone_of(subnet: Any, resources: Resources) -> str:
+    """People name a subnet after its zone."""
+    known = referent(resources, "aws_subnet", subnet)
+    spelt = str(known.loose("availability_zone") if known else subnet).replace("_", "-")
+    found = eksctl.AWS_ZONE.search(spelt)
+    return found[0] if found else ""
+
+
+def _read_launch_template(findings: Findings, pool: Pool, body: Body) -> None:
+    devices = re.findall(r"'volume_size': '(\d+)'", repr(body.loose("block_device_mappings")))
+    pool.disk = f"{max(map(int, devices))}Gi" if devices else pool.disk
+    for key in _SCRIPTS:
+        script = body.loose(key) or ""
+        parts = [script] if isinstance(script, str) else [str(each.get("content")) for each in hcl.mappings(script)]
+        kubelets.read_script(findings, pool.kubelet, "\n".join(parts), key, body.origin)
+        if re.search(r"file(base64)?\(", str(script)):
+            findings.notes.guess("User data that is not given changes nothing of the kubelet", pool.name)
+
+
+def _delegate_prefixes(pool: Pool, addons: str) -> None:
+    if pool.is_eks_managed and eksctl.delegates_prefixes(addons):
+        pool.kubelet.max_pods = pool.kubelet.max_pods or eksctl.MOST_PODS_WITH_PREFIXES
