@@ -14,7 +14,7 @@ spec:
           image: registry.example.com/web:2.4
           env: [{name: DATABASE_PASSWORD, value: not-for-saving}]
           resources:
-            requests: {cpu: 1900m, memory: 1Gi}
+            requests: {cpu: 1850m, memory: 1Gi}
 ---
 apiVersion: policy/v1beta1
 kind: PodDisruptionBudget

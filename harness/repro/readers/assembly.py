@@ -217,7 +217,8 @@ def _priorities(findings: Findings, aliases: dict[str, set[str]]) -> dict[int, l
             names = [name for name, others in aliases.items() if any(map(search, {name, *others}))]
             matched |= dict.fromkeys(names)
             if not names:
-                findings.notes.ignore("Priority patterns that match no group", pattern)
+                sentence = "With --node-group NAME=,alias=CLOUD_NAME these priority patterns might apply, but they match no group"
+                findings.notes.guess(sentence, pattern)
         if matched:
             table[priority] = [f"(^|/){name}$" for name in matched]
     return table

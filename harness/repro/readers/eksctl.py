@@ -80,7 +80,11 @@ def read(findings: Findings, item: Object, origin: str) -> None:
 
 def read_body(findings: Findings, group: Object, origin: str) -> None:
     name = text(group.get("name") or f"group-{len(findings.pools) + 1}")
-    is_managed = not group.keys() & {"instancesDistribution", "kubeletExtraConfig"}
+    # Only a group that EKS does not manage needs tags for its labels and taints.
+    is_tagged = re.search("node-template/(label|taint)/", repr(group.get("tags")))
+    is_managed = "instanceTypes" in group or not (
+        is_tagged or group.keys() & {"instancesDistribution", "kubeletExtraConfig"}
+    )
     section = "managedNodeGroups" if is_managed else "nodeGroups"
     findings.notes.guess(f"The body of a group is taken for one of eksctl's {section}", f"{name} ({origin})")
     read(findings, {section: [group | {"name": name}]}, origin)

@@ -9,6 +9,7 @@ _MARKUP = re.compile(
     r"<!--(?:(?!<!--).)*?-->|</?(?:pre|code|details|br|p)\b[^<>\n]{0,80}>|<summary>(?:(?!<summary>).)*?</summary>",
     re.DOTALL,
 )
+_QUOTATION = re.compile(r"^(?:> ?){1,9}", re.MULTILINE)
 _KEY = re.compile(r"""\s*(- +)?["']?[a-z][\w./-]{0,200}["']?:(\s|$)""")
 _DESCRIBED_KEY = re.compile(r"[A-Z][\w-]{0,30}( [A-Z][\w-]{0,30}){0,2}:(\s|$)")
 _DESCRIBED_START = re.compile(r"\s*Name: +\S+\s*$")
@@ -21,7 +22,7 @@ _WORDS = re.compile(r"(?:\s[A-Za-z',]{1,20}){4}")
 
 def without_markup(text: str) -> str:
     """The lines keep their numbers."""
-    return _MARKUP.sub(lambda found: "\n" * found[0].count("\n"), text)
+    return _QUOTATION.sub("", _MARKUP.sub(lambda found: "\n" * found[0].count("\n"), text))
 
 
 def is_command(line: str) -> bool:

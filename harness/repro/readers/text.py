@@ -26,7 +26,8 @@ _ELISION = re.compile(r"^ *(?:\.\.\.+|…|[\[(<]\.\.\.[\])>]) *$", re.MULTILINE)
 _CONTENT = re.compile(r"^( *)(?!#|---|%)\S", re.MULTILINE)
 # A first line of several words, and a key of YAML somewhere after it.
 _OPENING_WORDS = re.compile(r"\s*(?:#.*\n\s*){0,50}[A-Z*][^\s:={]*(?: [^\s:={]+){2}(?!.*--).*\n")
-_LATER_KEY = re.compile(r"^ *(?:- )?[a-z]\w+:(?:\s|$)", re.MULTILINE)
+_LATER_KEY = re.compile(r"^[ >]*(?:- )?[a-z]\w+:(?:\s|$)", re.MULTILINE)
+_SHORT_FIRST_LINE = re.compile(r"\n{0,9} {0,40}[a-zA-Z]\w{0,60}: +[\w\"'][^\n]{0,200}\n( +)[a-zA-Z]\w{0,60}:\s")
 _SPACE = re.compile(r"\s*")
 
 
@@ -74,7 +75,7 @@ def _markdown_blocks(text: str, file: str) -> Iterator[Block]:
                 yield Block(token.content, file, start + 2, is_fenced=True)
     lines = prose.without_markup("\n".join(lines)).split("\n")
     for run in list(prose.runs(lines)):
-        content = "\n".join(lines[run.start : run.stop]).strip("`") + "\n"
+        content = "\n".join(lines[run.start : run.stop]).strip("`").replace("\\*", "*") + "\n"
         yield Block(content, file, run.start + 1, is_fenced=True, is_loose=True)
         lines[run.start : run.stop] = [""] * len(run)
     if (rest := "\n".join(lines)).strip(". \n"):
@@ -104,7 +105,9 @@ def _ends(dots: re.Match[str]) -> bool:
 
 
 def _dedent(text: str) -> str:
-    """Comments and `---` are often not indented with the rest."""
+    """Comments and `---` are often not indented with the rest, and a selection often starts inside the first line."""
+    if short := _SHORT_FIRST_LINE.match(text):
+        text = short[1] + text.lstrip()
     first = _CONTENT.search(text)
     if not (first and first[1]):
         return text

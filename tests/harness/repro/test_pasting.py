@@ -236,3 +236,13 @@ def test_text_with_lines_lost_or_cut_gives_a_scenario_or_a_message(examples, nam
     with contextlib.suppress(InputError):
         recognition.read_blocks(findings, list(text.split("\n".join(lines), name)), name)
         assert assembly.assemble(findings, MachineTypes()).scenario.node_groups
+
+
+def test_a_first_line_may_have_lost_its_indentation(paste):
+    assert groups(paste("minSize: 0\n    maxSize: 7\n    instanceType: m5.large\n"))["group-1"].max == 7
+
+
+def test_quoted_yaml_loses_markdowns_escapes(paste):
+    quoted = "My priorities are these:\n\n> priorities: |\n>   9: ['.\\*work.\\*']\n"
+
+    assert paste(quoted, "ca --expander=priority").scenario.expander_priorities == {9: ["(^|/)workers$"]}

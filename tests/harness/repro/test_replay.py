@@ -30,7 +30,7 @@ def test_the_story_in_the_manual(play, examples):
 
 
 def test_calico_takes_its_share_of_each_kops_node(play):
-    """Two pods of 1900m would fit into 4 CPUs, but not beside 250m."""
+    """Two pods of 1850m would fit into 4 CPUs, but not beside 250m."""
     assert play("kops.yaml", "manifests.yaml").sizes == {"nodes": 6}
 
 
