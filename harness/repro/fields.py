@@ -3,6 +3,7 @@
 A form is a dict for an object, a list of one form for a list, or a function that converts a value.
 """
 
+import functools
 import re
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,7 @@ _ANNOTATIONS = (
 )
 _LEFT_BY_AUTOSCALER = "/last-updated"
 _EMPTY: tuple[object, ...] = (None, "", [], {})
+_REMEMBERED = 4096  # A dump repeats the same few labels and quantities.
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 # Anywhere but in its place, one of these was indented wrongly, and leaving it out would change the outcome.
 _NEVER_LEFT_OUT = {
@@ -65,6 +67,8 @@ def prune(value: Any, form: Form, left_out: LeftOut | None = None, path: str = "
 
 
 def text(value: Any) -> str:
+    if type(value) is str:
+        return value
     if isinstance(value, dict | list):
         raise ValueError("expected a single value")
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -73,12 +77,13 @@ def text(value: Any) -> str:
 def matching(pattern: str, what: str) -> Callable[[Any], str]:
     matches = re.compile(pattern, re.ASCII).fullmatch
 
-    def convert(value: Any) -> str:
-        if not matches(written := text(value).strip()):
+    @functools.lru_cache(_REMEMBERED)
+    def check(given: str) -> str:
+        if not matches(written := given.strip()):
             raise ValueError(f"{written[:80]!r} is not {what}")
         return written
 
-    return convert
+    return lambda value: check(text(value))
 
 
 name = matching(_DOMAIN, "a name of lower-case letters, digits, hyphens and dots")
@@ -101,8 +106,11 @@ def boolean(value: Any) -> bool:
     return _BOOLEANS[written]
 
 
+_amount = functools.lru_cache(_REMEMBERED)(amount)
+
+
 def quantity(value: Any) -> str:
-    amount(written := _written_quantity(value))
+    _amount(written := _written_quantity(value))
     return written
 
 

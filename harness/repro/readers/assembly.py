@@ -217,7 +217,7 @@ def _priorities(findings: Findings, aliases: dict[str, set[str]]) -> dict[int, l
             names = [name for name, others in aliases.items() if any(map(search, {name, *others}))]
             matched |= dict.fromkeys(names)
             if not names:
-                sentence = "With --node-group NAME=,alias=CLOUD_NAME these priority patterns might apply, but they match no group"
+                sentence = "Groups have no other names in the cloud, so these priority patterns match no group"
                 findings.notes.guess(sentence, pattern)
         if matched:
             table[priority] = [f"(^|/){name}$" for name in matched]

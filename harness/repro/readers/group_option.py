@@ -20,7 +20,9 @@ _platform = fields.matching("|".join(get_args(PlatformName)), f"one of {', '.joi
 def add(findings: Findings, option: str) -> None:
     head, *extras = option.split(",")
     if not (given := _HEAD.fullmatch(head.strip())):
-        raise InputError(f"{ORIGIN}: {option!r} is not {SYNTAX}, such as workers=m5.large:1:10")
+        raise InputError(
+            f"{ORIGIN}: {option!r} is not NAME=TYPE:MIN:MAX, such as workers=m5.large:1:10. In full: {SYNTAX}"
+        )
     pool = _pool_named(findings, given["name"])
     if given["type"]:
         pool.machine_type = given["type"]

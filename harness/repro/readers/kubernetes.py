@@ -90,6 +90,8 @@ def _identify(findings: Findings, kind: str, pruned: Object, document: Object) -
 def _note_annotations(findings: Findings, document: Object) -> None:
     """Of a document that has been pruned once, and so is known to be well-formed."""
     given = (document.get("metadata") or {}).get("annotations") or {}
+    if not given:
+        return
     for key in given:
         if reason := schemas.why_refused("annotations", key):
             findings.refuse(key, f"the annotation {key} {reason}")
