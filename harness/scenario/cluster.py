@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from http import HTTPStatus
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 import kubernetes
 
@@ -28,6 +28,8 @@ from .manifests import PodOptions
 from .workloads import Workload
 
 __tracebackhide__ = True
+
+_Provider = TypeVar("_Provider")
 
 
 class Cluster:
@@ -94,6 +96,12 @@ class Cluster:
         yield
         self._environment.timeline.add("case", "brings the provider back")
         self._environment.cloud.is_down = False
+
+    def provider(self, kind: type[_Provider]) -> _Provider:
+        """The run's provider, for the controls that only it has. The case skips under any other."""
+        if not isinstance(self._environment.provider, kind):
+            raise MissingFeatureError(f"the case uses the controls of the provider {kind.__name__}")
+        return self._environment.provider
 
     def _add_group(self, spec: NodeGroup) -> Group:
         # Its first nodes go straight into etcd, so the API server gets to judge their labels and resources here.
