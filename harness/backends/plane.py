@@ -109,11 +109,13 @@ class ControlPlane:
         self.mirror.sync()
         for kind, (revision, item) in self.mirror.last_change.copy().items():
             if kind not in _UNCACHED_KINDS and self._published.get(kind) != revision:
-                try:
-                    self.api.request("GET", f"{self.api.path(item)}?resourceVersion={revision}")
-                except ApiError as error:
-                    if not error.is_outdated:
-                        raise
+                for version in self._served_versions(item):
+                    try:
+                        path = self.api.path(item | {"apiVersion": version})
+                        self.api.request("GET", f"{path}?resourceVersion={revision}")
+                    except ApiError as error:
+                        if not error.is_outdated:
+                            raise
                 self._published[kind] = revision
 
     def clean(self) -> None:
@@ -141,6 +143,14 @@ class ControlPlane:
         self._erased_uids |= {item["metadata"]["uid"] for item in doomed if item["kind"] in _OWNER_KINDS}
         self._erased_namespaces |= {name_of(item) for item in doomed if item["kind"] == "Namespace"}
         self.etcd_writer.erase(doomed)
+
+    def _served_versions(self, item: Object) -> list[str]:
+        """Each version of a custom resource has a cache of its own."""
+        group = item["apiVersion"].partition("/")[0]
+        for spec in (definition["spec"] for definition in self.mirror.list("CustomResourceDefinition")):
+            if (spec["group"], spec["names"]["kind"]) == (group, item["kind"]):
+                return [f"{group}/{version['name']}" for version in spec["versions"] if version["served"]]
+        return [item["apiVersion"]]
 
     def _has_system_accounts(self) -> bool:
         return all(

@@ -16,6 +16,7 @@ _STORAGE_FOLDERS = {
     "Node": "minions",
     **{kind: f"{kind.lower()}s" for kind in ("DaemonSet", "Namespace", "Pod", "ReplicaSet", "ServiceAccount")},
     **{kind: f"cluster.x-k8s.io/{kind.lower()}s" for kind in ("Machine", "MachineDeployment", "MachineSet")},
+    "FakeMachineTemplate": "infrastructure.cluster.x-k8s.io/fakemachinetemplates",
 }
 _TIME_FIELDS = {
     *("creationTimestamp", "deletionTimestamp", "lastTransitionTime", "lastUpdateTime", "timeAdded", "renewTime"),
