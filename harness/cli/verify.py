@@ -20,7 +20,7 @@ from .parser import Parser
 
 _FORMS = "give --before and --after, or --pick and --branch, or --bisect and --cases"
 _FILES = {"verify.json": output.as_json, "verify.md": output.as_markdown}
-_USAGE = """--before CMD --after CMD [options]
+_USAGE = """--before BUILD --after BUILD [options]
        %(prog)s --pick COMMIT... --branch BRANCH... [options]
        %(prog)s --bisect GOOD..BAD --cases SELECTOR... [options]"""
 _EPILOG = (
@@ -50,8 +50,8 @@ def _parser() -> Parser:
     def add_words(name: str, metavar: str, text: str) -> None:
         add(name, nargs="+", action="extend", metavar=metavar, help=text)
 
-    add("--before", metavar="CMD", help="The build without the change.")
-    add("--after", metavar="CMD", help="The build with it.")
+    add("--before", metavar="BUILD", help="The build without the change: a command, or an image as REGISTRY/NAME:TAG.")
+    add("--after", metavar="BUILD", help="The build with it.")
     add("--repo", metavar="DIR", type=Path, help="The repository, which is only read. Default: the current folder.")
     add_words("--pick", "COMMIT", "The commits to cherry-pick, in order, or a range A..B.")
     add_words("--branch", "BRANCH", "The branches to try them on.")

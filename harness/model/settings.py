@@ -27,7 +27,7 @@ class Settings:
     deploy: bool = False
     """Whether the Python subjects run as pods."""
     images: Mapping[str, str] = field(default_factory=dict)
-    """The user's own subjects that run as pods, by component name."""
+    """The user's own subjects as images, by component name. They run as pods on kind, and as processes otherwise."""
     pass_env: Sequence[str] = ()
     """Further environment variables that subjects inherit."""
     is_live: bool = False
@@ -37,7 +37,7 @@ class Settings:
         """Refuses options that would be ignored, for the run would test something else than was asked."""
         for_kind = {"--kind-image": self.kind_image, "--deploy": self.deploy or None}
         for option, value in (for_kind | {f"--{name}-image": image for name, image in self.images.items()}).items():
-            if value is not None and self.backend != "kind":
+            if value is not None and option in for_kind and self.backend != "kind":
                 raise InputError(f"{option} needs --backend kind")
             if value == "":
                 raise InputError(f"{option}: the name is empty")

@@ -82,13 +82,15 @@ class Server:
 
     def _answer(self, request: Request, items: dict[str, pytest.Item]) -> Reply:
         run, component = Run.of(self._config), self._selection.component
-        setattr(self._config.option, destination(component.name), request.command)
+        option = self._selection.option_for(request.command)
+        for name in (component.name, f"{component.name}-image"):
+            setattr(self._config.option, destination(name), request.command if name == option else None)
         run.settings = options.settings(self._config)
         run.programs = self._programs.setdefault(request.command, Programs(run.settings))
         try:
             program = run.programs[component]
         except InputError as error:
-            return str(error).removeprefix(f"--{component.name}: ")
+            return str(error).removeprefix(f"--{option}: ")
         if self._round != (request.command, request.round):
             # A repeat must try for itself, or one slow start would count as a failure that holds.
             self._round, program.hung_starts = (request.command, request.round), 0

@@ -46,9 +46,10 @@ def gather(case: Case, settings: Settings, environment: "CaseEnvironment | None"
 
 def _describe(program: "Program", release: str | None, settings: Settings) -> Subject:
     # The image of the Python subjects has another id on each machine that builds it, so shards would not merge.
-    image = program.image if program.component.name in settings.images else None
+    image = (program.image or program.unpacked) if program.component.name in settings.images else None
     checksums = image.checksums if image else _checksums(*program.command)
-    return Subject(program.component.name, shlex.join(redact(program.command)), checksums, release)
+    command = list(image.command) if image else program.command
+    return Subject(program.component.name, shlex.join(redact(command)), checksums, release)
 
 
 def _redacted(evidence: Evidence) -> Evidence:

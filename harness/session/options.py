@@ -42,7 +42,7 @@ SETTINGS: dict[str, dict[str, Any]] = {
         for each in COMPONENTS
     },
     **{
-        f"{each.name}-image": {"metavar": "IMAGE", "help": f"The {each.title} as an image, to be deployed in kind."}
+        f"{each.name}-image": {"metavar": "IMAGE", "help": f"The {each.title} to test, as an image."}
         for each in COMPONENTS
     },
     "pass-env": {

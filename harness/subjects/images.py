@@ -9,7 +9,7 @@ import os
 import secrets
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from packaging.requirements import Requirement
@@ -41,12 +41,21 @@ class Image:
 
 def image_of(component: Component, settings: Settings) -> Image | None:
     """None for a subject that runs as a process on this machine."""
+    if settings.backend != "kind":
+        return None
     if given := settings.images.get(component.name):
         return _fetch(given, f"--{component.name}-image")
     if settings.deploy and component.name not in settings.commands:
         built = python_subjects()
         return Image(built.name, built.id, ("python3", "-m", f"{_PACKAGE}.{component.module}"))
     return None
+
+
+def command_of(entrypoint: Sequence[str] | None, cmd: Sequence[str] | None, image: str) -> tuple[str, ...]:
+    """Upstream's Cluster Autoscaler names its program in CMD. Beside an ENTRYPOINT, CMD holds only default flags."""
+    if not (command := entrypoint or cmd):
+        raise InputError(f"{image} has neither an ENTRYPOINT nor a CMD")
+    return tuple(command)
 
 
 @contextlib.contextmanager
@@ -88,11 +97,8 @@ def python_subjects() -> Image:
 
 def _fetch(name: str, option: str) -> Image:
     details = engine.fetch_image(name, option)
-    # Upstream's Cluster Autoscaler names its program in CMD. Beside an ENTRYPOINT, CMD holds only default flags.
-    command = details["Config"].get("Entrypoint") or details["Config"].get("Cmd")
-    if not command:
-        raise InputError(f"{option}: {name} has neither an ENTRYPOINT nor a CMD")
+    command = command_of(details["Config"].get("Entrypoint"), details["Config"].get("Cmd"), f"{option}: {name}")
     if name not in (details.get("RepoTags") or ()):
         name = f"scalecheck-subject:{details['Id'].partition(':')[2][:12]}"
         engine.docker("tag", details["Id"], name)
-    return Image(name, details["Id"], tuple(command))
+    return Image(name, details["Id"], command)

@@ -14,6 +14,7 @@ from ..process.supervisor import Process, scratch_folder
 from ..process.variables import child_environment, docker_environment
 from .images import Image, image_of, run_alone
 from .releases import GATE_PREFIX
+from .unpacked import Unpacked, unpack
 
 # pflag lists "  -v, --v Level" or "      --name"; Go's own flag package lists "  -name".
 _LISTED_FLAG = re.compile(r"^ {1,8}(?:-\w, )?--?(\w[\w.-]*)", re.MULTILINE)
@@ -76,6 +77,8 @@ class Program:
     """Its image, if it runs as a pod. The command is then one inside this image."""
     is_ours: bool = False
     """Whether it is one of the Python subjects, taken because the user named no other."""
+    unpacked: Unpacked | None = None
+    """If it was taken out of an image, to run as a process."""
     release: str | None = None
     """What it announced when it was last asked. Empty if it announces nothing."""
     has_looped: bool = False
@@ -128,14 +131,19 @@ class Programs:
 
     def _probe(self, component: Component) -> Program:
         settings, option = self._settings, f"--{component.name}"
+        unpacked = None
         if image := image_of(component, settings):
             command = list(image.command)
             with run_alone(image) as in_container:
                 text = self._help(component, f"{option}-image", in_container, docker_environment())
         else:
-            command = self._command(component)
+            if name := settings.images.get(component.name):
+                unpacked = unpack(name, option := f"{option}-image", settings.patience)
+                refuse_reserved_flags(unpacked.command[1:], settings.provider, f"{option}: the command of {name}")
+            command = [str(unpacked.program), *unpacked.command[1:]] if unpacked else self._command(component)
             text = self._help(component, option, command, child_environment(passed=settings.pass_env))
-        return Program(component, command, listed_flags(text), listed_gates(text), image, not self.is_named(component))
+        is_ours = not self.is_named(component)
+        return Program(component, command, listed_flags(text), listed_gates(text), image, is_ours, unpacked)
 
     def _command(self, component: Component) -> list[str]:
         given = self._settings.commands.get(component.name)

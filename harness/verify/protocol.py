@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from ..model.component import Component
 from ..report.folder import Evidence
+from ..subjects.unpacked import is_image
 
 DESCRIPTOR_VARIABLE = "SCALECHECK_POOL_DESCRIPTOR"
 NO_OTHERS = "none"
@@ -25,6 +26,10 @@ class Selection:
     def selectors(self) -> list[str]:
         return [*self.cases, *(self.others or ())]
 
+    def option_for(self, build: str) -> str:
+        """The name of the option of `scalecheck run` that takes this command or image."""
+        return f"{self.component.name}-image" if is_image(build) else self.component.name
+
 
 @dataclass(frozen=True)
 class Catalogue:
@@ -39,6 +44,7 @@ class Request:
     """Asks a worker to run one case on one build."""
 
     command: str
+    """Or an image."""
     case: str | None
     """None only asks whether the command is a subject."""
     round: int = 0

@@ -158,8 +158,8 @@ class WorkerPool:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         self._running.close()
-        option = f"--{self._selection.component.name}"
         for command, report in self._reports.items():
+            option = f"--{self._selection.option_for(command)}"
             again = ["scalecheck", "run", f"{option}={command}", "--expectations=none", *self._options]
             report.finish(shlex.join(again), stopped="the verification was cut short" if failure else None)
 

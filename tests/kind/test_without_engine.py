@@ -42,7 +42,6 @@ def test_macos_is_pointed_to_kind(monkeypatch):
     [
         (Settings(deploy=True), "--deploy needs --backend kind"),
         (Settings(kind_image="node"), "--kind-image needs --backend kind"),
-        (Settings(images={"vpa-updater": "rc"}), "--vpa-updater-image needs --backend kind"),
         (Settings("kind", images={"autoscaler": ""}), "--autoscaler-image: the name is empty"),
         (Settings("kind", kubernetes_bin=Path("bin")), "--kubernetes-bin needs --backend local"),
         (Settings("kind", commands={"autoscaler": "ca"}, images={"autoscaler": "rc"}), "not both"),
