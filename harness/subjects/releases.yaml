@@ -20,6 +20,30 @@ features:
     title: A pod in mid-resize is not simulated by default
     component: autoscaler
     releases: ">=1.33"
+  new-wire-fields:
+    title: externalgrpc has only its old wire fields
+    component: autoscaler
+    releases: ">=1.34.2"
+  infrastructure-by-group:
+    title: A v1beta2 reference to an infrastructure template is not followed
+    component: autoscaler
+    releases: ">=1.30.6,!=1.31.0,!=1.31.1,!=1.31.2,!=1.31.3,!=1.32.0,!=1.32.1,!=1.32.2,!=1.33.0"
+  machine-labels:
+    title: The labels of a Machine template are not read
+    component: autoscaler
+    releases: ">=1.34.2"
+  machine-architecture:
+    title: The architecture in an infrastructure template is not read
+    component: autoscaler
+    releases: ">=1.35"
+  machine-taints:
+    title: The taints of a Machine template are not read
+    component: autoscaler
+    releases: ">=1.36"
+  machine-rollouts:
+    title: Scale-down does not wait for a MachineDeployment's rollout
+    component: autoscaler
+    releases: ">=1.35"
   authority-reload:
     title: A replaced certificate authority is not registered
     component: vpa-admission

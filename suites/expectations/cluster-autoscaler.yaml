@@ -106,6 +106,30 @@ defects:
       scale_down/test_candidates.py::test_the_core_minimum_holds_while_deletions_are_in_flight: "4 == 2"
 
   - component: autoscaler
+    releases: [">=1.25,<1.31.4", ">=1.32,<1.32.3", "==1.33.0"]
+    provider: externalgrpc
+    reason: one group whose template cannot be read ends every loop
+    link: https://github.com/kubernetes/autoscaler/pull/8402
+    cases:
+      externalgrpc/test_failing_calls.py::test_a_group_without_a_template_holds_up_no_scale_down: assert 1 == 0
+
+  - component: autoscaler
+    releases: [">=1.25,<1.35"]
+    provider: externalgrpc
+    reason: the cluster's resources cannot be added up while an empty group has no template, so no group grows
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.34.5/cluster-autoscaler/core/scaleup/resource/manager.go
+    cases:
+      externalgrpc/test_failing_calls.py::test_a_group_without_a_template_holds_up_no_scale_up: "(0, 0) =="
+
+  - component: autoscaler
+    releases: [">=1.25,<1.34.4"]
+    provider: externalgrpc
+    reason: one node whose group cannot be looked up ends every loop
+    link: https://github.com/kubernetes/autoscaler/pull/9046
+    cases:
+      externalgrpc/test_failing_calls.py::test_a_node_whose_group_is_unknown_does_not_end_the_loop: has_taint
+
+  - component: autoscaler
     releases: [">=1.25,<1.33"]
     provider: clusterapi
     reason: a failed Machine is not reported as failed, so it is waited for until the provisioning time is over
@@ -116,6 +140,44 @@ defects:
       failures/test_cloud.py::test_a_failed_instance_is_replaced_from_another_group[other]: "([1], 1, []) =="
       failures/test_cloud.py::test_a_partial_delivery_is_kept: "([3], 3, 0) =="
       failures/test_cloud.py::test_a_backed_off_group_gets_no_share: "([2], 2, 2) =="
+      clusterapi/test_versions.py::test_a_failed_machine_is_replaced_from_another_group[v1beta1]: "([1], 1, []) =="
+      clusterapi/test_versions.py::test_a_failed_machine_is_replaced_from_another_group[v1alpha3]: "([1], 1, []) =="
+
+  - component: autoscaler
+    releases: [">=1.33,<1.38"]
+    provider: clusterapi
+    reason: a Machine's failure is looked for where v1beta1 had it, so on v1beta2 a failed Machine is waited for
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/cloudprovider/clusterapi/clusterapi_controller.go
+    cases:
+      failures/test_cloud.py::test_a_failed_instance_is_replaced_from_another_group[stockout]: "([1], 1, []) =="
+      failures/test_cloud.py::test_a_failed_instance_is_replaced_from_another_group[quota]: "([1], 1, []) =="
+      failures/test_cloud.py::test_a_failed_instance_is_replaced_from_another_group[other]: "([1], 1, []) =="
+      failures/test_cloud.py::test_a_partial_delivery_is_kept: "([3], 3, 0) =="
+      failures/test_cloud.py::test_a_backed_off_group_gets_no_share: "([2], 2, 2) =="
+
+  - component: autoscaler
+    releases: [">=1.34.2,<1.38"]
+    provider: clusterapi
+    reason: a Machine template's labels are looked for in spec.template.spec.metadata, which Cluster API does not have
+    link: https://github.com/kubernetes/autoscaler/commit/4f6b62caaa
+    cases:
+      clusterapi/test_machine_templates.py::test_the_machine_template_gives_the_labels_that_reach_the_node[copied]: assert 0 == 1
+
+  - component: autoscaler
+    releases: [">=1.35,<1.38"]
+    provider: clusterapi
+    reason: an infrastructure template without nodeInfo blanks the labels for the operating system and the architecture
+    link: https://github.com/kubernetes/autoscaler/pull/8345
+    cases:
+      clusterapi/test_machine_templates.py::test_a_template_that_names_no_platform_is_taken_for_linux[linux-1]: assert 0 == 1
+
+  - component: autoscaler
+    releases: [">=1.30.6,<1.31", ">=1.31.4,<1.32", ">=1.32.3,<1.33", ">=1.33.1,<1.35.1"]
+    provider: clusterapi
+    reason: an infrastructure template is awaited for ever in its API group's preferred version, which its kind lacks
+    link: https://github.com/kubernetes/autoscaler/pull/9458
+    cases:
+      clusterapi/test_machine_templates.py::test_the_infrastructure_template_gives_the_capacity[by-group]: finish its first loop
 
   - component: autoscaler
     releases: [">=1.25,<1.38"]
