@@ -7,7 +7,9 @@ rules:
   - {apiGroups: [cluster.x-k8s.io], resources: [machinesets], verbs: [get, list, watch]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments, machines], verbs: [get, list, update, watch]}
   - {apiGroups: [cluster.x-k8s.io], resources: [machinedeployments/scale], verbs: [get, patch, update]}
-  - {apiGroups: [infrastructure.cluster.x-k8s.io], resources: [fakemachinetemplates], verbs: [get, list, watch]}
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [fakemachinetemplates, oldermachinetemplates]
+    verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding

@@ -4,9 +4,10 @@ from scalecheck.scenario import SCALE_DOWN_AT_ONCE
 
 pytestmark = [pytest.mark.ca, pytest.mark.provider("clusterapi")]
 
-CLUSTER_API = "cluster.x-k8s.io/v1beta1"
+CLUSTER_API = "cluster.x-k8s.io/v1beta2"
 
 
+@pytest.mark.needs("machine-rollouts")
 def test_no_node_goes_while_its_machine_deployment_rolls_out(cluster):
     """With Cluster API, scale-down waits until the old MachineSet of a rollout has no Machine left."""
     (node,) = cluster.node_group("a", size=1).nodes

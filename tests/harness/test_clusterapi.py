@@ -48,6 +48,24 @@ OWN_CASES = """
         assert (fits.running, too_big.pending) == (1, 1)
 
 
+    CURRENT = {"name"}, {"phase", "deprecated"}, {"apiGroup", "kind", "name"}
+    OLDER = {"apiVersion", "kind", "name"}, {"phase", "failureReason", "failureMessage"}, {"apiVersion", "kind", "name"}
+
+
+    @pytest.mark.parametrize(("version", "fields"), [("v1beta2", CURRENT), ("v1beta1", OLDER), ("v1alpha3", OLDER)])
+    def test_each_version_has_only_its_own_fields(cluster, scalecheck_environment, version, fields):
+        cluster.node_group("a", size=1, faults={"stock": 0}).resize(2)
+        scalecheck_environment.provider.before_loop()
+        api = scalecheck_environment.plane.api
+
+        def read(plural):
+            return api.request("GET", f"/apis/cluster.x-k8s.io/{version}/{plural}?resourceVersion=0")["items"]
+
+        running, failed = (machine["status"] for machine in read("machines"))
+        reference = read("machinedeployments")[0]["spec"]["template"]["spec"]["infrastructureRef"]
+        assert (set(running["nodeRef"]), set(failed), set(reference)) == fields
+
+
     def test_what_cannot_be_staged_skips(cluster):
         cluster.node_group("a", size=1, faults={"delete_delay": "forever"})
         cluster.autoscaler()
@@ -70,7 +88,7 @@ def test_cases_run_through_cluster_api(tmp_path):
 
     output = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path, check=False).stdout
 
-    assert "verdict: partial (passed: 10, skipped: 1)" in output, output
+    assert "verdict: partial (passed: 13, skipped: 1)" in output, output
     assert "Cluster API has no deletion that stays in flight" in output
 
 

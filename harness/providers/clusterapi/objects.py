@@ -13,8 +13,13 @@ from ...model.units import seconds
 
 API_GROUP = "cluster.x-k8s.io"
 GPU_LABEL = "cluster-api/accelerator"
+VERSIONS = ("v1beta2", "v1beta1", "v1alpha3")
+"""Those that an autoscaler may read. The first is the preferred one."""
+TEMPLATE_KIND = "FakeMachineTemplate"
 
 _ANNOTATION_DOMAINS = (API_GROUP, "cluster.k8s.io")  # The first releases with this provider know only the second.
+_INFRASTRUCTURE = f"infrastructure.{API_GROUP}"
+_STORED = f"{API_GROUP}/stored"  # It has the fields of every version. clusters/clusterapi/definitions.yaml says why.
 _CLUSTER = "scalecheck"
 _CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
 _CAPACITY_KEYS = {
@@ -29,22 +34,25 @@ _LONGEST_SPAN = 200 * 365 * 24 * 3600  # Seconds. Go's durations end at 292 year
 
 
 def describe(group: Group, namespace: str) -> list[Object]:
-    """A MachineDeployment, its one MachineSet, and a Machine for each instance."""
-    name, state = group.spec.name, group.state
+    """A MachineDeployment, its infrastructure template and its one MachineSet, and a Machine for each instance."""
+    name, state, promised = group.spec.name, group.state, Machine.template(group.spec)
     labels = {f"{API_GROUP}/cluster-name": _CLUSTER, f"{API_GROUP}/deployment-name": name}
 
     def made(kind: str, name: str, spec: Object, owner: Object | None = None) -> Object:
         uid = str(uuid.uuid5(uuid.NAMESPACE_URL, f"{kind}/{namespace}/{name}"))
         metadata: Object = {"name": name, "namespace": namespace, "uid": uid, "generation": 1, "labels": labels}
         if owner:
-            reference = {key: (owner | owner["metadata"])[key] for key in ("apiVersion", "kind", "name", "uid")}
-            metadata["ownerReferences"] = [reference | {"controller": True}]
-        head = {"apiVersion": f"{API_GROUP}/v1beta1", "kind": kind}
-        return head | {"metadata": metadata, "spec": spec | {"clusterName": _CLUSTER}}
+            reference = {key: (owner | owner["metadata"])[key] for key in ("kind", "name", "uid")}
+            metadata["ownerReferences"] = [reference | {"apiVersion": f"{API_GROUP}/{VERSIONS[0]}", "controller": True}]
+        return {"apiVersion": _STORED, "kind": kind, "metadata": metadata, "spec": spec | {"clusterName": _CLUSTER}}
 
+    template = made(TEMPLATE_KIND, name, {})
+    template |= {"apiVersion": f"{_INFRASTRUCTURE}/v1beta2", "spec": {}, "status": _template_status(promised)}
+    named = {"kind": TEMPLATE_KIND, "name": name, "apiGroup": _INFRASTRUCTURE}
+    machine = {"clusterName": _CLUSTER, "infrastructureRef": named | {"apiVersion": f"{_INFRASTRUCTURE}/v1beta1"}}
     scalable = {"replicas": state.target, "selector": {"matchLabels": labels}}
-    deployment = made("MachineDeployment", name, scalable)
-    deployment["metadata"]["annotations"] = _annotations(group.spec)
+    deployment = made("MachineDeployment", name, scalable | {"template": {"spec": machine}})
+    deployment["metadata"]["annotations"] = _annotations(group.spec, promised)
     machine_set = made("MachineSet", name, scalable, deployment)
     # From 1.35 upstream takes a MachineSet without a revision for the old one of a rollout, and removes no node.
     machine_set["metadata"]["annotations"] = {"machinedeployment.clusters.x-k8s.io/revision": "1"}
@@ -53,7 +61,7 @@ def describe(group: Group, namespace: str) -> list[Object]:
         | {"status": _status(each)}
         for provider_id, each in state.instances.items()
     ]
-    return [deployment, machine_set, *machines]
+    return [template, deployment, machine_set, *machines]
 
 
 def is_marked_for_deletion(machine: Object) -> bool:
@@ -70,24 +78,33 @@ def lacks(group: Group) -> Iterator[str]:
         yield "call for a group's options that could fail"
     for option in sorted(_options(spec).keys() & _LACKING_OPTIONS):
         yield f"group option {option}"
-    if not group.state.instances:
-        if spec.reserved:
-            yield "annotation for what an empty group's nodes reserve"
-        for resource in sorted(spec.capacity.keys() - _CAPACITY_KEYS.keys()):
-            yield f"annotation for the {resource} of an empty group's nodes"
+    if spec.reserved and not group.state.instances:
+        yield "annotation for what an empty group's nodes reserve"
+
+
+def known_only_by_template(group: Group) -> list[str]:
+    """The resources of an empty group's nodes that no annotation can describe."""
+    return [] if group.state.instances else sorted(group.spec.capacity.keys() - _CAPACITY_KEYS.keys())
 
 
 def _status(instance: Instance) -> Object:
     if instance.error:
         reason = "CreateError" if instance.error == "other" else "InsufficientResources"
-        return {"phase": "Failed", "failureReason": reason, "failureMessage": f"{instance.error}: no machine was made"}
+        failure = {"failureReason": reason, "failureMessage": f"{instance.error}: no machine was made"}
+        return {"phase": "Failed", **failure, "deprecated": {"v1beta1": failure}}
     if instance.has_booted:
         return {"phase": "Running", "nodeRef": {"apiVersion": "v1", "kind": "Node", "name": instance.machine.name}}
     return {"phase": "Provisioned"}
 
 
-def _annotations(spec: NodeGroup) -> dict[str, str]:
-    promised = Machine.template(spec)
+def _template_status(promised: Machine) -> Object:
+    node = promised.node()
+    labels = node["metadata"]["labels"]
+    platform = {"architecture": labels["kubernetes.io/arch"], "operatingSystem": labels["kubernetes.io/os"]}
+    return {"capacity": node["status"]["capacity"], "nodeInfo": platform}
+
+
+def _annotations(spec: NodeGroup, promised: Machine) -> dict[str, str]:
     node = promised.node()
     labels, capacity = node["metadata"]["labels"], node["status"]["capacity"]
     template = {key: capacity[resource] for resource, key in _CAPACITY_KEYS.items() if resource in capacity} | {

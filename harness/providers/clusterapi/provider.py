@@ -17,7 +17,9 @@ from ...kube.objects import Object
 from ...model.errors import MissingFeatureError
 from ...model.folders import CLUSTERS
 from ...model.machine import Platform
+from ...model.names import require_known
 from ...process.scope import Scope
+from ...subjects.releases import feature_named
 from ..protocol import Connection, Request
 from ..status_writes import StatusWrites
 from ..webhook import Webhook
@@ -43,12 +45,18 @@ class ClusterApi:
 
     platform: ClassVar[Platform] = _Platform()
     manifests: ClassVar[Sequence[Path]] = sorted((CLUSTERS / "clusterapi").glob("*.yaml"))
-    own_kinds: ClassVar[Collection[str]] = ("Machine", "MachineDeployment", "MachineSet")
+    own_kinds: ClassVar[Collection[str]] = ("Machine", "MachineDeployment", "MachineSet", objects.TEMPLATE_KIND)
     has_slow_deletions: ClassVar[bool] = False
 
     def __init__(self, cloud: Cloud, plane: ControlPlane, namespace: str, scope: Scope) -> None:
         self._cloud, self._plane, self._namespace, self._scope = cloud, plane, namespace, scope
         self._controllers = Controllers(cloud, namespace, plane.mirror, plane.etcd_writer)
+        self._variables: dict[str, str] = {}
+
+    def pin_version(self, version: str) -> None:
+        """Autoscalers that start from now on read this version of the API, and not the preferred one."""
+        require_known([version], objects.VERSIONS, "a version of Cluster API that is served")
+        self._variables = {"CAPI_VERSION": version}
 
     def connect(self, request: Request) -> Connection:
         if request.mutual_tls:
@@ -57,18 +65,25 @@ class ClusterApi:
             raise MissingFeatureError("Cluster API has no prices")
         self.require_support(None)
         self.before_loop()
-        return self._status_writes.connection(["--cloud-provider=clusterapi"])
+        return self._status_writes.connection(["--cloud-provider=clusterapi"], self._variables)
 
     def require_support(self, release: str | None) -> None:
         if lack := next(self._lacks(), None):
             raise MissingFeatureError(f"Cluster API has no {lack}")
-        has_empty_group = not all(group.target for group in self._cloud.managed_groups)
-        if release and Version(release) < _SCALES_FROM_ZERO and has_empty_group:
-            raise MissingFeatureError(f"with Cluster API, releases before {_SCALES_FROM_ZERO} see no empty group")
+        if release:
+            self._require_support_of(release)
 
     def before_loop(self) -> None:
         if self._controllers.publish():
             self._plane.publish()
+
+    def _require_support_of(self, release: str) -> None:
+        groups = self._cloud.managed_groups
+        if Version(release) < _SCALES_FROM_ZERO and not all(group.target for group in groups):
+            raise MissingFeatureError(f"with Cluster API, releases before {_SCALES_FROM_ZERO} see no empty group")
+        resources = [resource for group in groups for resource in objects.known_only_by_template(group)]
+        if resources and not (feature := feature_named("infrastructure-by-group")).is_in(release):
+            raise MissingFeatureError(f"{feature.title} in {release}, so an empty group's {resources[0]} is unknown")
 
     def _lacks(self) -> Iterator[str]:
         if self._cloud.is_down:
