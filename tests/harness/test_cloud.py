@@ -13,10 +13,12 @@ from hypothesis import strategies as st
 from scalecheck.cloud.model import Cloud, RefusalError
 from scalecheck.model.case_time import CaseTime
 from scalecheck.model.change_signal import ChangeSignal
+from scalecheck.model.errors import CaseError
 from scalecheck.model.machine import Platform
 from scalecheck.model.shape import Faults, GroupOptions, NodeGroup
 from scalecheck.pacing.gate import Gate, HeldAt
 from scalecheck.providers.externalgrpc import wire_pb2 as wire
+from scalecheck.providers.externalgrpc.controls import Controls, FailingCall
 from scalecheck.providers.externalgrpc.server import SERVICE, Server
 from scalecheck.timeline.record import Timeline
 
@@ -100,10 +102,15 @@ def test_requests_that_no_sound_autoscaler_makes_are_refused_and_remembered():
 
 
 @pytest.fixture
-def call(tmp_path):
+def controls():
+    return Controls()
+
+
+@pytest.fixture
+def call(tmp_path, controls):
     options = GroupOptions(scale_down_unneeded_time="1.5s")
     cloud, _, _ = new_cloud(NodeGroup(name="a", cpu="3920m", options=options), NodeGroup(name="plain"))
-    with contextlib.closing(Server(cloud, Gate(HeldAt.CALL, ChangeSignal()), tmp_path)):
+    with contextlib.closing(Server(cloud, Gate(HeldAt.CALL, ChangeSignal()), tmp_path, controls=controls)):
         address = json.loads((tmp_path / "cloud.json").read_text())["address"]
         with grpc.insecure_channel(address, [("grpc.enable_http_proxy", 0)]) as channel:
             yield lambda method, request: channel.unary_unary(f"/{SERVICE}/{method}")(request.SerializeToString())
@@ -127,6 +134,61 @@ def test_options_come_in_both_wire_formats_on_top_of_the_defaults(call):
 
 def test_a_group_without_options_gets_the_one_answer_that_every_release_accepts(call):
     assert call("NodeGroupGetOptions", wire.OptionsQuery(group="plain", defaults=wire.Options(threshold=0.5))) == b""
+
+
+def test_a_new_provider_neither_sends_nor_accepts_the_old_fields(call, controls):
+    controls.has_only_new_fields = True
+    node, hour = {"provider_id": "scalecheck://a/template"}, {"start": {"seconds": 0}, "end": {"seconds": 3600}}
+    query = wire.OptionsQuery(group="a", defaults=wire.Options(legacy_unready_time={"count": 1}))
+
+    template = wire.Template.FromString(call("NodeGroupTemplateNodeInfo", wire.GroupQuery(group="a")))
+    options = wire.OptionsAnswer.FromString(call("NodeGroupGetOptions", query)).options
+
+    assert [field.name for message in (template, options) for field, _ in message.ListFields()] == [
+        "node",
+        "unneeded_time",
+    ]
+    assert wire.Price.FromString(call("PricingNodePrice", wire.NodePriceQuery(node=node, **hour))).amount > 0
+    for method, request in {"Node": wire.NodePriceQuery(node=node), "Pod": wire.PodPriceQuery(**hour)}.items():
+        with pytest.raises(grpc.RpcError, match="INVALID_ARGUMENT"):
+            call(f"Pricing{method}Price", request)
+
+
+def test_a_call_fails_only_for_its_group(call, controls):
+    controls.failing.append(failing := FailingCall("NodeGroupNodes", "a", None, "UNAVAILABLE"))
+
+    call("NodeGroupNodes", wire.GroupQuery(group="plain"))
+    call("NodeGroupTargetSize", wire.GroupQuery(group="a"))
+    with pytest.raises(grpc.RpcError, match="UNAVAILABLE"):
+        call("NodeGroupNodes", wire.GroupQuery(group="a"))
+
+    assert failing.requests == [wire.GroupQuery(group="a")]
+
+
+@pytest.mark.parametrize(("group", "node", "fails"), [(None, "a-1", True), (None, "a-2", False), ("b", None, False)])
+def test_a_call_fails_only_for_its_node(group, node, fails):
+    named = {"provider_id": "scalecheck://a/a-1"}
+    requests = {
+        "NodeGroupForNode": wire.NodeQuery(node=named),
+        "NodeGroupDeleteNodes": wire.Deletion(group="a", nodes=[named]),
+    }
+
+    for method, request in requests.items():
+        assert FailingCall(method, group, node, "INTERNAL").matches(method, request) == fails
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        (("NodeGroupNode", None, None, "INTERNAL"), "Did you mean NodeGroupNodes"),
+        (("Refresh", None, None, "OK"), "not a gRPC status of failure"),
+        (("Refresh", "a", None, "INTERNAL"), "names no group"),
+        (("NodeGroupNodes", None, "a-1", "INTERNAL"), "names no node"),
+    ],
+)
+def test_a_call_that_could_never_fail_is_a_mistake_in_the_case(fields, message):
+    with pytest.raises(CaseError, match=message):
+        FailingCall(*fields)
 
 
 def test_the_generated_messages_match_the_proto_file(tmp_path):

@@ -1,10 +1,16 @@
 """The cloud's state as externalgrpc messages."""
 
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
 from ...cloud.group import Group, Instance
 from ...model.machine import Machine
 from ...model.shape import GroupOptions
 from ...model.units import seconds
 from . import wire_pb2 as wire
+
+M = TypeVar("M", bound=Message)
 
 _OUT_OF_RESOURCES, _OTHER_ERROR = 1, 99
 _NANOSECONDS = 10**9
@@ -58,6 +64,16 @@ def template(source: Group) -> wire.Template:
         status=wire.Node.Status(capacity=capacity, allocatable=allocatable, conditions=[ready]),
     )
     return wire.Template(legacy_node=node, node=node)
+
+
+def without_legacy_fields(message: M) -> M:
+    """Clears them at every depth."""
+    for field, value in message.ListFields():
+        if field.name.startswith("legacy_"):
+            message.ClearField(field.name)
+        elif isinstance(value, Message):
+            without_legacy_fields(value)
+    return message
 
 
 def options(overrides: GroupOptions | None, defaults: wire.Options) -> wire.OptionsAnswer:

@@ -18,6 +18,7 @@ from ...model.shape import MAX_GROUP_SIZE
 from ...pacing.gate import Gate
 from . import encoding
 from . import wire_pb2 as wire
+from .controls import REQUESTS, CallError, Controls
 
 SERVICE = "clusterautoscaler.cloudprovider.v1.externalgrpc.CloudProvider"
 _POD_PRICE = 0.01
@@ -25,41 +26,41 @@ _POD_PRICE = 0.01
 _CALL_TIMEOUT = "876000h"
 
 
-class _UnimplementedError(Exception):
-    pass
-
-
-class _PausedError(Exception):
-    pass
-
-
 class Server:
     """Serves one autoscaler process until it is closed."""
 
     def __init__(
-        self, cloud: Cloud, gate: Gate, folder: Path, address: Address = ON_LOOPBACK, *, mutual_tls: bool = False
+        self,
+        cloud: Cloud,
+        gate: Gate,
+        folder: Path,
+        address: Address = ON_LOOPBACK,
+        *,
+        mutual_tls: bool = False,
+        controls: Controls | None = None,
     ) -> None:
         self._address = address
         self._cloud = cloud
         self._gate = gate
-        methods: dict[str, tuple[type[Message], Callable[[Any], Message]]] = {
-            "Refresh": (wire.Nothing, self._refresh),
-            "Cleanup": (wire.Nothing, lambda _: wire.Nothing()),
-            "GPULabel": (wire.Nothing, lambda _: wire.Text(text=cloud.gpu_label)),
-            "GetAvailableGPUTypes": (wire.Nothing, lambda _: wire.Nothing()),
-            "NodeGroups": (wire.Nothing, lambda _: wire.Groups(groups=map(encoding.group, cloud.managed_groups))),
-            "NodeGroupForNode": (wire.NodeQuery, self._membership),
-            "NodeGroupTargetSize": (wire.GroupQuery, lambda query: wire.Target(size=cloud.group(query.group).target)),
-            "NodeGroupNodes": (wire.GroupQuery, lambda query: encoding.instances(cloud.group(query.group))),
-            "NodeGroupTemplateNodeInfo": (wire.GroupQuery, lambda query: encoding.template(cloud.group(query.group))),
-            "NodeGroupGetOptions": (wire.OptionsQuery, self._options),
-            "NodeGroupIncreaseSize": (wire.Resize, self._increase),
-            "NodeGroupDecreaseTargetSize": (wire.Resize, self._decrease),
-            "NodeGroupDeleteNodes": (wire.Deletion, self._delete),
-            "PricingNodePrice": (wire.NodeQuery, self._node_price),
-            "PricingPodPrice": (wire.Nothing, lambda _: wire.Price(amount=_POD_PRICE)),
+        self._controls = controls or Controls()
+        answers: dict[str, Callable[[Any], Message]] = {
+            "Refresh": lambda _: wire.Nothing(),
+            "Cleanup": lambda _: wire.Nothing(),
+            "GPULabel": lambda _: wire.Text(text=cloud.gpu_label),
+            "GetAvailableGPUTypes": lambda _: wire.Nothing(),
+            "NodeGroups": lambda _: wire.Groups(groups=map(encoding.group, cloud.managed_groups)),
+            "NodeGroupForNode": self._membership,
+            "NodeGroupTargetSize": lambda query: wire.Target(size=cloud.group(query.group).target),
+            "NodeGroupNodes": lambda query: encoding.instances(cloud.group(query.group)),
+            "NodeGroupTemplateNodeInfo": lambda query: encoding.template(cloud.group(query.group)),
+            "NodeGroupGetOptions": self._options,
+            "NodeGroupIncreaseSize": self._increase,
+            "NodeGroupDecreaseTargetSize": self._decrease,
+            "NodeGroupDeleteNodes": self._delete,
+            "PricingNodePrice": self._node_price,
+            "PricingPodPrice": lambda _: wire.Price(amount=_POD_PRICE),
         }
-        handlers = {name: self._handler(name, *method) for name, method in methods.items()}
+        handlers = {name: self._handler(name, answer) for name, answer in answers.items()}
         # Every held deletion keeps a thread, and threads are only made on demand.
         self._threads = ThreadPoolExecutor(MAX_GROUP_SIZE, "fake cloud")
         self._server = grpc.server(
@@ -95,18 +96,14 @@ class Server:
         files = {"cert": client.certificate, "key": client.key, "cacert": client.authority}
         return {"address": f"{self._address.dial}:{port}"} | {key: str(path) for key, path in files.items()}
 
-    def _handler(
-        self, name: str, request_type: type[Message], answer: Callable[[Any], Message]
-    ) -> "grpc.RpcMethodHandler[Message, Message]":
+    def _handler(self, name: str, answer: Callable[[Any], Message]) -> "grpc.RpcMethodHandler[Message, Message]":
         def handle(request: Message, context: grpc.ServicerContext) -> Message:
             try:
-                if name != "Refresh":
-                    self._require_service()
-                return answer(request)
-            except _PausedError:
-                context.abort(grpc.StatusCode.UNAVAILABLE, "paused by scalecheck; this is not a fault")
-            except _UnimplementedError:
-                context.abort(grpc.StatusCode.UNIMPLEMENTED, "not implemented")
+                self._admit(name, request)
+                reply = answer(request)
+                return encoding.without_legacy_fields(reply) if self._controls.has_only_new_fields else reply
+            except CallError as error:
+                context.abort(error.status, str(error))
             except RefusalError as refusal:
                 context.abort(grpc.StatusCode.UNKNOWN, str(refusal))
             except Exception as error:
@@ -114,18 +111,15 @@ class Server:
                 raise
 
         return grpc.unary_unary_rpc_method_handler(
-            handle, request_type.FromString, lambda reply: reply.SerializeToString()
+            handle, REQUESTS[name].FromString, lambda reply: reply.SerializeToString()
         )
 
-    def _require_service(self) -> None:
+    def _admit(self, name: str, request: Message) -> None:
+        if name == "Refresh" and not self._gate.arrive():
+            raise CallError(grpc.StatusCode.UNAVAILABLE, "paused by scalecheck; this is not a fault")
         if self._cloud.is_down:
             raise RefusalError("the provider is down")
-
-    def _refresh(self, _: wire.Nothing) -> wire.Nothing:
-        if not self._gate.arrive():
-            raise _PausedError
-        self._require_service()
-        return wire.Nothing()
+        self._controls.check(name, request)
 
     def _membership(self, query: wire.NodeQuery) -> wire.Membership:
         group = self._cloud.group_of(query.node.provider_id)
@@ -134,7 +128,7 @@ class Server:
     def _options(self, query: wire.OptionsQuery) -> wire.OptionsAnswer:
         group = self._cloud.group(query.group)
         if group.faults.options_unimplemented:
-            raise _UnimplementedError
+            raise CallError(grpc.StatusCode.UNIMPLEMENTED, "not implemented")
         return encoding.options(group.spec.options, query.defaults)
 
     def _increase(self, resize: wire.Resize) -> wire.Nothing:
@@ -149,6 +143,6 @@ class Server:
         self._cloud.delete(deletion.group, [node.provider_id for node in deletion.nodes])
         return wire.Nothing()
 
-    def _node_price(self, query: wire.NodeQuery) -> wire.Price:
+    def _node_price(self, query: wire.NodePriceQuery) -> wire.Price:
         # Asked about templates too, which are no instances.
         return wire.Price(amount=self._cloud.group(group_in(query.node.provider_id)).spec.price)

@@ -81,6 +81,32 @@ class Text(_message.Message):
     text: str
     def __init__(self, text: _Optional[str] = ...) -> None: ...
 
+class Timestamp(_message.Message):
+    __slots__ = ("seconds",)
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    seconds: int
+    def __init__(self, seconds: _Optional[int] = ...) -> None: ...
+
+class NodePriceQuery(_message.Message):
+    __slots__ = ("node", "start", "end")
+    NODE_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    node: NodeReference
+    start: Timestamp
+    end: Timestamp
+    def __init__(self, node: _Optional[_Union[NodeReference, _Mapping]] = ..., start: _Optional[_Union[Timestamp, _Mapping]] = ..., end: _Optional[_Union[Timestamp, _Mapping]] = ...) -> None: ...
+
+class PodPriceQuery(_message.Message):
+    __slots__ = ("pod", "start", "end")
+    POD_FIELD_NUMBER: _ClassVar[int]
+    START_FIELD_NUMBER: _ClassVar[int]
+    END_FIELD_NUMBER: _ClassVar[int]
+    pod: bytes
+    start: Timestamp
+    end: Timestamp
+    def __init__(self, pod: _Optional[bytes] = ..., start: _Optional[_Union[Timestamp, _Mapping]] = ..., end: _Optional[_Union[Timestamp, _Mapping]] = ...) -> None: ...
+
 class Price(_message.Message):
     __slots__ = ("amount",)
     AMOUNT_FIELD_NUMBER: _ClassVar[int]
