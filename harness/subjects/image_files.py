@@ -70,7 +70,7 @@ def _require_static(program: Path, name: str) -> None:
     with program.open("rb") as file:
         try:
             has_loader = bool(list(ELFFile(file).iter_segments("PT_INTERP")))
-        except ELFError:
+        except (ELFError, OSError, OverflowError, ValueError):  # An offset in a damaged header can be anything.
             raise InputError(f"{name} is a script, or no Linux program at all. {_USE_KIND}") from None
     if has_loader:
         raise InputError(f"{name} is linked dynamically, so it needs the image's libraries. {_USE_KIND}")

@@ -197,6 +197,28 @@ def test_a_program_on_disk_outranks_an_image_of_its_name(tmp_path, monkeypatch):
     assert (unpacked.is_image("out.d/ca:1"), unpacked.is_image("out.d/ca:2")) == (False, True)
 
 
+@given(st.integers(0, 119), st.sampled_from([b"\xff" * 8, b"\x7f", b"\0\0", b"\2"]), st.integers(20, 400))
+def test_a_damaged_program_is_copied_or_refused_in_words(tmp_path_factory, static_program, offset, damage, length):
+    folder = tmp_path_factory.mktemp("damaged")
+    content = (static_program[:offset] + damage + static_program[offset + len(damage) :])[:length]
+    (folder / "ca").write_bytes(content)
+    with tarfile.open(folder / "files.tar", "w") as archive:
+        archive.add(folder / "ca", "ca")
+
+    with contextlib.suppress(InputError):
+        image_files.copy_program(folder / "files.tar", ["/ca"], folder / "program")
+
+    assert (folder / "program").read_bytes() == content
+
+
+@pytest.mark.parametrize("offset", [2**63 - 1, 2**64 - 1])
+def test_a_program_whose_header_points_nowhere_is_refused(registry, static_program, offset):
+    damaged = static_program[:32] + offset.to_bytes(8, "little") + static_program[40:]
+
+    with pytest.raises(InputError, match="no Linux program"):
+        unpack(registry.push("header:1", {"ca": damaged}, Cmd=["/ca"]))
+
+
 paths = st.lists(st.sampled_from(["a", "b", "file", "..", "."]), min_size=1, max_size=4).map("/".join)
 
 
