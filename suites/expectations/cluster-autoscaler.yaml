@@ -156,6 +156,14 @@ defects:
       failures/test_cloud.py::test_a_backed_off_group_gets_no_share: "([2], 2, 2) =="
 
   - component: autoscaler
+    releases: [">=1.32,<1.38"]
+    provider: clusterapi
+    reason: a forced deletion becomes a plain one, which the minimum refuses whole, so fewer instances go than without force
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/cloudprovider/clusterapi/clusterapi_nodegroup.go
+    cases:
+      failures/test_cloud.py::test_an_unregistered_instance_at_the_minimum[forced]: assert 2 == 0
+
+  - component: autoscaler
     releases: [">=1.34.2,<1.38"]
     provider: clusterapi
     reason: a Machine template's labels are looked for in spec.template.spec.metadata, which Cluster API does not have
