@@ -31,8 +31,13 @@ class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     releases: list[str] | None = None
     """Alternatives, each a range such as `>=1.25,<1.28`. Without any, it holds whatever the subject announces."""
     link: str = ""
-    provider: str | None = None
-    """The provider, if the defect shows only with one."""
+    provider: str | list[str] | None = None
+    """The provider or providers, if the defect shows only with those."""
+
+    @property
+    def providers(self) -> list[str]:
+        """Empty if it shows with any."""
+        return [self.provider] if isinstance(self.provider, str) else self.provider or []
 
     def __post_init__(self) -> None:
         names = [component.name for component in COMPONENTS]
@@ -97,8 +102,8 @@ class Expectations:
         self._by_case: defaultdict[str, list[Entry]] = defaultdict(list)
         for file in files:
             for defect in documents.read(file, _File, version=FORMAT_VERSION).defects:
-                if defect.provider not in (None, *providers):
-                    raise InputError(f"{file}: `provider`: {defect.provider!r} is none of {', '.join(providers)}")
+                if unknown := [each for each in defect.providers if each not in providers]:
+                    raise InputError(f"{file}: `provider`: {unknown[0]!r} is none of {', '.join(providers)}")
                 self.entries += [
                     Entry(defect, file, each, _full_id(each, [file.parent, *roots])) for each in defect.cases
                 ]
@@ -106,7 +111,8 @@ class Expectations:
             self._by_case[entry.full_id].append(entry)
 
     def for_case(self, full_id: str, provider: str) -> list[Entry]:
-        return [entry for entry in self._by_case.get(full_id, ()) if entry.defect.provider in (None, provider)]
+        entries = self._by_case.get(full_id, ())
+        return [entry for entry in entries if provider in entry.defect.providers or not entry.defect.providers]
 
 
 def _full_id(written: str, roots: Sequence[Path]) -> str:

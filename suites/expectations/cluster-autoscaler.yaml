@@ -93,6 +93,7 @@ defects:
 
   - component: autoscaler
     releases: [">=1.36,<1.38"]
+    provider: [externalgrpc, clusterapi] # With a cache, the instance is first seen a minute after the order.
     reason: an overdue instance is no longer awaited, so its scale-up reads as a success and the group is not backed off
     link: https://github.com/kubernetes/autoscaler/commit/1b7bc8dfe0
     cases:
