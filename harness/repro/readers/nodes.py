@@ -18,6 +18,7 @@ from . import pools
 from .kubelets import taint_text
 from .platforms import GKE_POOL_LABEL, TYPE_LABELS
 
+_OWN_NODE = re.compile(r"([-a-z0-9]+)-\d+\.case-\d+")
 GROUP_LABELS = (
     "eks.amazonaws.com/nodegroup",
     "alpha.eksctl.io/nodegroup-name",
@@ -74,6 +75,9 @@ def group_of(node: Object) -> str | None:
     labels, provider_id = labels_of(node), node["spec"].get("providerID", "")
     if provider_id.startswith(PROVIDER_PREFIX):
         return group_in(provider_id)
+    # With a real cloud's provider, only its name tells the group of one of our own nodes.
+    if ours := _OWN_NODE.fullmatch(name_of(node)):
+        return ours[1]
     if named := next((labels[key] for key in GROUP_LABELS if labels.get(key)), None):
         return named
     # Its owner is a MachineSet, which is named after its MachineDeployment.
