@@ -92,7 +92,7 @@ class Request(NamedTuple):
 
 @dataclass
 class GroupSettings:
-    """One Auto Scaling group. Its launch template and its launch configuration have the group's name."""
+    """One Auto Scaling group, which has a launch template or a launch configuration of its own."""
 
     versions: Sequence[Choice] = (nodes.DEFAULT_TYPE,)
     version: str = "$Default"
@@ -208,9 +208,6 @@ class Account:
         if times > 0:
             self._failures[request.action] = code, times - 1
             raise AwsError(code, f"The case makes {request.action} fail.")
-
-    def find(self, name: str) -> Group | None:
-        return next((group for group in self.cloud.managed_groups if group.spec.name == name), None)
 
     def settings(self, group: Group) -> GroupSettings:
         return self._settings[group.spec.name]

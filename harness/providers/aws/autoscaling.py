@@ -158,7 +158,7 @@ class AutoScaling:
 
     def _described(self, group: Group, tags: Mapping[str, str]) -> Answer:
         spec, settings = group.spec, self._account.settings(group)
-        template = {"LaunchTemplateName": spec.name, "Version": settings.version}
+        template = {"LaunchTemplateName": nodes.template_name(spec), "Version": settings.version}
         launch: Answer = {"LaunchTemplate": template}
         if settings.configuration:
             launch = {"LaunchConfigurationName": spec.name}

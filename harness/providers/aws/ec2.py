@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from .account import Account, AwsError, Choice, InstanceType, Requirements
+from .nodes import template_name
 from .query import Answer, Query
 
 _IMAGE = "ami-00000000000000000"
@@ -34,7 +35,8 @@ class Ec2:
 
     def _describe_versions(self, query: Query) -> Answer:
         name = query.text("LaunchTemplateName")
-        if not (group := self._account.find(name)):
+        groups = self._account.cloud.managed_groups
+        if not (group := next((each for each in groups if template_name(each.spec) == name), None)):
             raise AwsError("InvalidLaunchTemplateName.NotFoundException", f"There is no launch template {name}.")
         versions = self._account.settings(group).versions
         numbers = {str(number): number for number in range(1, len(versions) + 1)}

@@ -10,7 +10,7 @@ _EFFECTS = {"NoSchedule": "NO_SCHEDULE", "NoExecute": "NO_EXECUTE", "PreferNoSch
 
 
 def describe_node_group(account: Account, name: str) -> Object:
-    group = account.find(name)
+    group = account.cloud.groups.get(name)
     if not (group and (managed := account.settings(group).managed)):
         raise AwsError("ResourceNotFoundException", f"There is no node group named {name}.", HTTPStatus.NOT_FOUND)
     return {

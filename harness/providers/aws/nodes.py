@@ -40,6 +40,11 @@ def instance_id(provider_id: str) -> str:
     return provider_id.rpartition("/")[2]
 
 
+def template_name(spec: NodeGroup) -> str:
+    """Of the group's launch template. AWS wants three characters or more."""
+    return f"{spec.name}-template"
+
+
 def zones_of(spec: NodeGroup) -> list[str]:
     return spec.all_zones or [spec.labels.get(ZONE_LABEL) or DEFAULT_ZONE]
 

@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -25,10 +25,9 @@ __tracebackhide__ = True
 
 _STATIC_LIST = "aws-use-static-instance-list"
 _LACKING_OPTIONS = {"zero_or_max_node_scaling", "max_node_provision_time"}
-_OFF = ("false", "f", "0")
 
 # Keys in the environment come first in every SDK's chain, so no file, role or metadata service is asked for any.
-_MADE_UP_LOGIN = {
+MADE_UP_LOGIN = {
     "AWS_ACCESS_KEY_ID": ACCESS_KEY_ID,
     "AWS_SECRET_ACCESS_KEY": "made-up",
     "AWS_SESSION_TOKEN": "",
@@ -59,8 +58,12 @@ class Aws:
             raise MissingFeatureError("AWS has no client certificates")
         if "price" in given.get("expander", "").split(","):
             raise MissingFeatureError("the AWS provider has no prices")
-        if given.get("force-delete-unregistered-nodes", "false").lower() not in _OFF:
+        if _is_on(given, "force-delete-unregistered-nodes"):
             raise MissingFeatureError("AWS lets no group fall below its minimum")
+        if _is_on(given, "balance-similar-node-groups") and self._reserves_unevenly():
+            raise MissingFeatureError(
+                "AWS has no tag for what an empty group's nodes reserve, which balancing compares"
+            )
         self.require_support(None)
 
         server = Server(self.account, request.harness, self._plane.changes)
@@ -73,7 +76,7 @@ class Aws:
             # Old releases would fetch a price list from a host that no setting overrides.
             flags.append(f"--{_STATIC_LIST}=true")
         variables = {
-            **_MADE_UP_LOGIN,
+            **MADE_UP_LOGIN,
             # From 1.35 one call ignores the overrides, and goes here.
             "AWS_ENDPOINT_URL": server.url,
             **({} if self.account.allows_retries else {"AWS_MAX_ATTEMPTS": "1"}),
@@ -100,6 +103,12 @@ class Aws:
         if len(set(keys)) < len(keys) and not group.spec.size:
             yield "tags for two taints with one key"
 
+    def _reserves_unevenly(self) -> bool:
+        """Tags give one amount as both capacity and allocatable, and balancing has another tolerance for each."""
+        specs = [group.spec for group in self._cloud.managed_groups]
+        empty = [spec for spec in specs if spec.reserved and not spec.size]
+        return any(one.cpu == other.cpu and one.reserved != other.reserved for one in empty for other in specs)
+
     def _write_overrides(self, url: str) -> Path:
         """A service or a region that is missing here would be called at its real host."""
         path = self._scope.private_folder() / "cloud-config.ini"
@@ -116,3 +125,7 @@ class Aws:
     def _status_writes(self) -> StatusWrites:
         """The webhook is put in force for the first autoscaler, so that a case without one pays nothing."""
         return StatusWrites(self._plane, self._scope)
+
+
+def _is_on(flags: Mapping[str, str], name: str) -> bool:
+    return flags.get(name, "false").lower() not in ("false", "f", "0")
