@@ -27,6 +27,13 @@ def _gpu_range(text: str) -> tuple[str, Range]:
     return gpu_type, _range(bounds)
 
 
+def _named_range(text: str) -> tuple[str, Range]:
+    *bounds, name = text.split(":", 2)
+    if len(bounds) != 2 or not name:
+        raise ValueError("expected min:max:name")
+    return name, _range(":".join(bounds))
+
+
 def _expanders(text: str) -> tuple[str, ...]:
     names = tuple(text.split(","))
     for name in names:
@@ -48,10 +55,12 @@ def _drain_stage(text: str) -> tuple[int, int]:
 
 class Options(flags.ElectionFlags):
     # Wiring
-    cloud_provider = choice("externalgrpc", ["externalgrpc", "clusterapi"], "The cloud provider")
+    cloud_provider = choice("externalgrpc", ["externalgrpc", "clusterapi", "aws"], "The cloud provider")
     cloud_config = string("", "Path of the provider's configuration file; for clusterapi, a kubeconfig")
     clusterapi_cloud_config_authoritative = boolean(False, "Never take --kubeconfig for the management cluster")
-    node_group_auto_discovery = repeated(str, "Which of Cluster API's groups to scale: clusterapi:key=value,...")
+    node_group_auto_discovery = repeated(str, "Which groups to scale: clusterapi:key=value,... or asg:tag=key,...")
+    nodes = repeated(_named_range, "An Auto Scaling group to scale, with its bounds, as min:max:name")
+    aws_use_static_instance_list = boolean(False, "Has no effect: EC2 is asked about each type that is needed")
     namespace = string("kube-system", "Namespace of the ConfigMaps and the Lease")
     address = custom(flags.parse_address, "127.0.0.1:8085", "Where /metrics and /health-check are served")
     leader_elect_resource_name = string("cluster-autoscaler", "Name of the Lease")
@@ -149,13 +158,13 @@ class Options(flags.ElectionFlags):
 
     unimplemented = frozenset(
         """
-        allowed-scheduler-names async-node-groups aws-use-static-instance-list capacity-buffer-controller-enabled
+        allowed-scheduler-names async-node-groups capacity-buffer-controller-enabled
         capacity-buffer-pod-injection-enabled capacity-quotas-enabled cluster-name debugging-snapshot-enabled
         dynamic-node-delete-delay-after-taint-enabled enable-csi-node-aware-scheduling
         enable-dynamic-resource-allocation enable-proactive-scaleup enable-provisioning-requests estimator
         fastpath-binpacking-enabled feature-gates force-delete-failed-nodes grpc-expander-cert grpc-expander-url
         kubernetes max-binpacking-time max-nodegroup-binpacking-duration node-deletion-candidate-ttl
-        nodes parallel-drain profiling regional salvo-scale-up
+        parallel-drain profiling regional salvo-scale-up
         scale-down-candidates-pool-min-count scale-down-candidates-pool-ratio scale-down-non-empty-candidates-count
         scale-down-simulation-timeout scale-from-unschedulable user-agent
         """.split()  # noqa: SIM905
@@ -165,8 +174,10 @@ class Options(flags.ElectionFlags):
         super().validate()
         if self.drain_priority_config and self.given("max-graceful-termination-sec"):
             raise FlagError("--drain-priority-config cannot be used with --max-graceful-termination-sec")
-        if self.node_group_auto_discovery and self.cloud_provider != "clusterapi":
-            raise FlagError("--node-group-auto-discovery needs --cloud-provider=clusterapi")
+        if self.node_group_auto_discovery and self.cloud_provider == "externalgrpc":
+            raise FlagError("--node-group-auto-discovery needs --cloud-provider=clusterapi or aws")
+        if self.nodes and self.cloud_provider != "aws":
+            raise FlagError("--nodes needs --cloud-provider=aws")
         if self.balancing_label and self.balancing_ignore_label:
             raise FlagError("--balancing-label cannot be used with --balancing-ignore-label")
 

@@ -1,12 +1,14 @@
 """Wiring the autoscaler together, and running its loop until it is told to stop."""
 
 import gc
+import importlib.util
 import threading
 from typing import TYPE_CHECKING
 
 from ..runtime import clock, log, monitoring
 from ..runtime.client import ApiError, Client
 from ..runtime.events import EventRecorder
+from ..runtime.kubeconfig import ConfigError
 from .kube.watch import ClusterWatch
 from .metrics import Metrics
 from .options import Options
@@ -71,6 +73,12 @@ def _connect(options: Options) -> Provider:
         from .providers.clusterapi import ClusterApi
 
         return ClusterApi.connect(options)
+    if options.cloud_provider == "aws":
+        if not importlib.util.find_spec("botocore"):
+            raise ConfigError("--cloud-provider=aws needs botocore; install scalecheck[aws]")
+        from .providers.aws import Aws
+
+        return Aws.connect(options)
     from .providers.externalgrpc import ExternalGrpc
 
     return ExternalGrpc(options.cloud_config)

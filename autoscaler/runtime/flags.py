@@ -127,7 +127,7 @@ def parse_duration(text: str) -> float:
     return float(durationpy.from_str(text).total_seconds())
 
 
-def _parse_boolean(text: str) -> bool:
+def parse_boolean(text: str) -> bool:
     if text.lower() not in _BOOLEANS:
         raise ValueError("expected true or false")
     return _BOOLEANS[text.lower()]
@@ -144,7 +144,7 @@ def _bounded(parse: Callable[[str], Any], minimum: float, maximum: float) -> Cal
 
 
 def boolean(default: bool, help: str) -> Flag[bool]:
-    return Flag("bool", _parse_boolean, str(default).lower(), help)
+    return Flag("bool", parse_boolean, str(default).lower(), help)
 
 
 def integer(default: int, help: str, *, minimum: float = -math.inf, maximum: float = math.inf) -> Flag[int]:

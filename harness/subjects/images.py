@@ -23,8 +23,18 @@ from ..process.supervisor import guardian, scratch_folder
 
 _PYTHON_IMAGE = "python:3.11-slim"
 _PACKAGE = "scalecheck_autoscaler"
-_LIBRARIES = {"durationpy", "grpcio", "kubernetes", "msgspec", "prometheus-client", "protobuf", "pyyaml", "urllib3"}
-"""Those of the project's dependencies that the subjects import."""
+_LIBRARIES = {
+    "botocore",
+    "durationpy",
+    "grpcio",
+    "kubernetes",
+    "msgspec",
+    "prometheus-client",
+    "protobuf",
+    "pyyaml",
+    "urllib3",
+}
+"""Those of the project's dependencies and extras that the subjects import."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,7 @@ def run_alone(image: Image) -> Iterator[list[str]]:
 
 def requirements() -> str:
     declared = map(Requirement, importlib.metadata.requires("scalecheck") or ())
-    return "\n".join(sorted(str(each) for each in declared if each.name in _LIBRARIES))
+    return "\n".join(sorted(f"{each.name}{each.specifier}" for each in declared if each.name in _LIBRARIES))
 
 
 @functools.cache

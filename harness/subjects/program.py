@@ -5,8 +5,9 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.util import find_spec
 
-from ..model.component import Component
+from ..model.component import AUTOSCALER, Component
 from ..model.errors import InputError
 from ..model.settings import Settings
 from ..process.patience import TICK, Patience
@@ -148,6 +149,8 @@ class Programs:
     def _command(self, component: Component) -> list[str]:
         given = self._settings.commands.get(component.name)
         if given is None:
+            if (component, self._settings.provider) == (AUTOSCALER, "aws") and not find_spec("botocore"):
+                raise InputError("--provider aws: the Python autoscaler needs botocore; install scalecheck[aws]")
             # -P keeps files in the current folder from shadowing its imports.
             return [sys.executable, "-P", "-m", f"scalecheck_autoscaler.{component.module}"]
         try:

@@ -19,6 +19,10 @@ _IGNORED_LABELS = {
     "beta.kubernetes.io/fluentd-ds-ready",
     "kops.k8s.io/instancegroup",
 }
+_IGNORED_ON_AWS = {
+    *("alpha.eksctl.io/instance-id", "alpha.eksctl.io/nodegroup-name", "eks.amazonaws.com/nodegroup", "lifecycle"),
+    *("k8s.amazonaws.com/eniConfig", "topology.ebs.csi.aws.com/zone", "topology.k8s.aws/zone-id"),
+}
 
 
 def similar(one: Template, other: Template, options: Options) -> bool:
@@ -53,6 +57,7 @@ def _telling_labels(node: Node, options: Options) -> dict[str, str]:
         for key, value in node.labels.items()
         if key not in _IGNORED_LABELS
         and key not in options.balancing_ignore_label
+        and not (options.cloud_provider == "aws" and key in _IGNORED_ON_AWS)
         # An old label that only repeats its successor says nothing.
         and node.labels.get(DEPRECATED_LABELS.get(key, "")) != value
     }

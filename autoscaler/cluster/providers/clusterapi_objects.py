@@ -1,31 +1,14 @@
 """What Cluster API's objects and their annotations say about a node group."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
 
-from ...runtime import log
-from ...runtime.flags import parse_duration
 from ...runtime.objects import Object, Struct
 from ..model.groups import Failure, GroupOptions, Instance
 from ..model.wire import Taint
-
-
-def _share(text: str) -> float:
-    if not math.isfinite(share := float(text)):
-        raise ValueError("not a finite number")
-    return share
-
-
-_OPTIONS: dict[str, tuple[str, Callable[[str], float]]] = {
-    "scaledownutilizationthreshold": ("utilization_threshold", _share),
-    "scaledowngpuutilizationthreshold": ("gpu_utilization_threshold", _share),
-    "scaledownunneededtime": ("unneeded_time", parse_duration),
-    "scaledownunreadytime": ("unready_time", parse_duration),
-    "maxnodeprovisiontime": ("provision_time", parse_duration),
-}
+from .conventions import with_overrides
 
 
 class Reference(Struct):
@@ -99,14 +82,8 @@ class Scalable(Object):
         return (least, most) if most and f"{api_group}/paused" not in annotations else None
 
     def options(self, api_group: str, defaults: GroupOptions) -> GroupOptions:
-        overrides = defaults._asdict()
-        for suffix, (field, parse) in _OPTIONS.items():
-            if text := self.metadata.annotations.get(key := f"{api_group}/autoscaling-options-{suffix}"):
-                try:
-                    overrides[field] = parse(text.strip().lower())
-                except ValueError as error:
-                    log.warning(f"Ignoring {key} of {self.metadata.key}: {error}")
-        return GroupOptions(**overrides)
+        prefix = f"{api_group}/autoscaling-options-"
+        return with_overrides(defaults, self.metadata.annotations, prefix, self.metadata.key)
 
     @property
     def revision(self) -> int:

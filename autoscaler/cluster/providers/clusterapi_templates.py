@@ -13,19 +13,14 @@ from ...runtime.objects import Struct
 from ..decide.templates import Template
 from ..model import wire
 from ..model.nodes import Node, amounts
-from ..model.pods import Pod
-from ..model.shapes import shape_of
 from .clusterapi_objects import Reference, Scalable, items, pair
+from .conventions import KUBE_PROXY
 
 S = TypeVar("S", bound=Struct)
 
 _CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
 _RESOURCES = {"cpu": "cpu", "memory": "memory", "maxPods": "pods", "ephemeral-disk": "ephemeral-storage"}
 _ARCHITECTURES = ("amd64", "arm64", "ppc64le", "s390x")
-
-_PROXY_SPEC = wire.PodSpec(containers=(wire.Container(resources=wire.Resources(requests={"cpu": "100m"})),))
-_KUBE_PROXY = Pod(name="kube-proxy", shape=shape_of(wire.Pod(spec=_PROXY_SPEC)), mirror=True)
-"""The static pod that upstream's provider expects on the first node of an empty group."""
 
 
 class _NodeInfo(Struct):
@@ -143,7 +138,7 @@ def first_node(scalable: Scalable, infrastructure: Infrastructure, architecture:
         capacity=capacity,
         allocatable=capacity,
     )
-    return Template(node, [_KUBE_PROXY])
+    return Template(node, [KUBE_PROXY])
 
 
 def _reaches_the_node(label: str) -> bool:
