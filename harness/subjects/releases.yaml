@@ -44,6 +44,10 @@ features:
     title: Scale-down does not wait for a MachineDeployment's rollout
     component: autoscaler
     releases: ">=1.35"
+  aws-g7e:
+    title: The built-in list of EC2 types has no g7e
+    component: autoscaler
+    releases: ">=1.35"
   authority-reload:
     title: A replaced certificate authority is not registered
     component: vpa-admission
