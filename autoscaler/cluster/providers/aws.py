@@ -34,7 +34,7 @@ class Aws:
         self._templates = TemplateReader(api)
         self._asgs: dict[str, Asg] = {}
         self._failures: dict[str, Failure] = {}
-        self._increased_at: dict[str, float] = {}
+        self._failures_count_from: dict[str, float] = {}
         self._next_read = -math.inf
         # A read that began before a change must not be stored after it.
         self._lock = threading.Lock()
@@ -53,7 +53,7 @@ class Aws:
         with self._lock:
             if clock.timer() < self._next_read:
                 return
-            names, found = list(self._named), []
+            names, found, began = list(self._named), [], clock.wall()
             for start in range(0, len(names), _NAMES_PER_CALL):
                 found += self._describe(AutoScalingGroupNames=names[start : start + _NAMES_PER_CALL])
             # Without a filter, AWS would answer with every group of the account.
@@ -61,7 +61,8 @@ class Aws:
             self._asgs = {asg.name: asg for asg in found}
             for name in self._named.keys() - self._asgs.keys():
                 log.warning(f"--nodes names {name}, and there is no such Auto Scaling group in {self._api.region}")
-            short = (asg for asg in self._asgs.values() if asg.live < asg.desired_capacity)
+            self._failures_count_from |= {asg.name: began for asg in found if asg.live >= asg.desired_capacity}
+            short = (asg for asg in self._asgs.values() if asg.live < asg.desired_capacity and asg.counts_instances)
             self._failures = {asg.name: failure for asg in short if (failure := self._failure(asg))}
             self._next_read = clock.timer() + _READ_EVERY
 
@@ -80,7 +81,6 @@ class Aws:
             asg = self._read_again(group)
             if (size := asg.desired_capacity + count) > group.max_size:
                 raise CloudError(f"{group.id} cannot have {size} instances, only {group.max_size}")
-            self._increased_at[group.id] = clock.wall()
             self._failures.pop(group.id, None)
             self._resize(asg, size)
 
@@ -123,6 +123,7 @@ class Aws:
         raise CloudError(f"the Auto Scaling group {group.id} has gone")
 
     def _resize(self, asg: Asg, size: int) -> None:
+        self._failures_count_from[asg.name] = clock.wall()
         self._api.call("autoscaling", "set_desired_capacity", AutoScalingGroupName=asg.name, DesiredCapacity=size)
         self._asgs[asg.name] = replace(asg, desired_capacity=size)
 
@@ -145,9 +146,9 @@ class Aws:
                 self._asgs[group.id] = asg
 
     def _failure(self, asg: Asg) -> Failure | None:
-        """A launch that failed since our last increase or, if we have made none, the newest activity if it failed."""
+        """A launch that failed since the group was last whole or resized by us. Until then only the newest counts."""
         call = "Activities", "autoscaling", "describe_scaling_activities"
-        since = self._increased_at.get(asg.name)
+        since = self._failures_count_from.get(asg.name)
         activities = self._api.records(Activity, *call, AutoScalingGroupName=asg.name, MaxRecords=_RECENT_ACTIVITIES)
         try:
             for activity in itertools.islice(activities, 1 if since is None else _RECENT_ACTIVITIES):
@@ -168,7 +169,6 @@ class Aws:
             missing = range(asg.live, asg.desired_capacity)
             instances += [Instance(f"{asg.name}/missing-{number}", failure=failure) for number in missing]
         least, most = self._named.get(asg.name, (asg.min_size, asg.max_size))
-        unit = asg.desired_capacity_type
         return Group(
             id=asg.name,
             min_size=least,
@@ -176,7 +176,7 @@ class Aws:
             target=asg.desired_capacity,
             options=with_overrides(defaults, asg.tags, f"{TEMPLATE_TAGS}autoscaling-options/", asg.name),
             instances=instances,
-            unreadable=f"its capacity is counted in {unit}, not in instances" if unit != "units" else "",
+            unreadable="" if asg.counts_instances else "its capacity is counted in weights, vCPUs or memory",
         )
 
 

@@ -44,6 +44,7 @@ class Launch(Record, frozen=True):
     instance_type: str = ""
     instance_requirements: Requirements | None = None
     image_id: str = ""
+    weighted_capacity: str = "1"
 
 
 class TemplateReference(Record, frozen=True):
@@ -105,6 +106,12 @@ class Asg(Record, frozen=True):
     @property
     def tags(self) -> dict[str, str]:
         return {tag.key: tag.value for tag in self.tag_list}
+
+    @property
+    def counts_instances(self) -> bool:
+        """Whether one instance is one unit of its desired capacity."""
+        overrides = self.mixed_instances_policy.launch_template.overrides if self.mixed_instances_policy else ()
+        return self.desired_capacity_type == "units" and all(each.weighted_capacity == "1" for each in overrides)
 
     @property
     def live(self) -> int:

@@ -131,7 +131,7 @@ class AutoScaling:
 
     def _begin_termination(self, group: Group, provider_id: str) -> None:
         """The model's call lasts as long as the deletion, and AWS's returns at once."""
-        group.faults = msgspec.structs.replace(group.faults, delete_delay=FOREVER)
+        faults, group.faults = group.faults, msgspec.structs.replace(group.faults, delete_delay=FOREVER)
         refusals: list[RefusalError] = []
 
         def delete() -> None:
@@ -147,6 +147,7 @@ class AutoScaling:
 
         threading.Thread(target=delete, name="lifecycle hook", daemon=True).start()
         self._changes.wait(lambda: refusals or has_begun(), _PATIENCE)
+        group.faults = faults
         if refusals:
             raise refusals[0]
 

@@ -93,7 +93,7 @@ class Aws:
         """Every call reads the cloud itself. The autoscaler's own cache is dealt with by moving its clock."""
 
     def _lacks(self, group: Group) -> Iterator[str]:
-        if seconds(group.faults.delete_delay) and not self.account.settings(group).holds_terminations:
+        if seconds(group.faults.delete_delay):
             yield "deletion that stays in flight: it is over for the autoscaler once the termination has been accepted"
         if group.faults.options_unimplemented:
             yield "call for a group's options that could fail"

@@ -9,6 +9,7 @@ from scalecheck_autoscaler.cluster.model.groups import GroupOptions
 from scalecheck_autoscaler.cluster.options import Options
 from scalecheck_autoscaler.cluster.providers import CloudError, aws_api, aws_templates
 from scalecheck_autoscaler.cluster.providers.aws import Aws, filters_in
+from scalecheck_autoscaler.runtime import clock
 from scalecheck_autoscaler.runtime.kubeconfig import ConfigError
 
 DEFAULTS = GroupOptions(0.5, 0.5, 600, 1200, 900, False)
@@ -42,6 +43,33 @@ def test_a_decrease_stops_at_the_instances_that_have_come(fake):
     provider.decrease(group, 2)
 
     assert (model.target, fake.cloud.violations) == (2, [])
+
+
+def test_a_failure_from_before_the_group_was_whole_does_not_count(fake, monkeypatch):
+    handle = fake.group("a", faults=Faults(stock=0, shortage="silent"))
+    fake.account.failed_activity(handle)
+    provider, _ = connect("--nodes=0:9:a")
+    handle.model.resize(1)
+
+    def failures_at(moment):
+        monkeypatch.setattr(clock, "timer", lambda: moment)
+        provider.refresh()
+        return [each.failure.out_of_resources for each in provider.groups(DEFAULTS)[0].instances]
+
+    assert failures_at(1e12) == []
+    fake.account.failed_activity(handle)
+    assert failures_at(2e12) == [True]
+
+
+@pytest.mark.parametrize(
+    ("weight", "unit", "counts"), [("1", "units", True), ("2", "units", False), ("1", "vcpu", False)]
+)
+def test_only_a_capacity_that_counts_instances_is_understood(weight, unit, counts):
+    template = {"LaunchTemplateSpecification": {}, "Overrides": [{"WeightedCapacity": weight}]}
+    parts = {"MixedInstancesPolicy": {"LaunchTemplate": template}, "DesiredCapacityType": unit}
+    sizes = {"MinSize": 0, "MaxSize": 9, "DesiredCapacity": 2}
+
+    assert aws_api.parse({"AutoScalingGroupName": "a"} | parts | sizes, aws_api.Asg).counts_instances == counts
 
 
 def test_a_template_is_asked_for_once_even_if_that_fails(fake):
