@@ -15,6 +15,7 @@ from ..model.units import seconds
 from ..process import threads
 from ..process.clock_offset import ClockOffset, UnmovableError
 from ..process.supervisor import Process
+from ..providers.cache import Cache
 from ..subjects.launcher import Subject
 from .loops import LoopDriver
 from .rest import Rest
@@ -56,6 +57,7 @@ class Clock:
         self._unaged_kinds = {*_TIMELESS_KINDS, *unaged_kinds}
         self._offsets: dict[Subject, ClockOffset] = {}
         self._unconfirmed: dict[LoopDriver, int] = {}
+        self._caches: dict[Subject, Sequence[Cache]] = {}
 
     def advance(self, length: float) -> None:
         """Raises MissingFeatureError, before anything has moved, if a running subject's clock is out of reach."""
@@ -63,23 +65,28 @@ class Clock:
         self.confirm()
         self._await_subjects()
         try:
-            running = [self._offset_of(subject) for subject in self._subjects if subject.is_running]
-            while length > 0:
-                leaders = self._leaders()
-                step = min(length, self.time.until_next_timer, *map(_longest_step, leaders))
-                renewals = self._renewals()
-                self._move_cluster(step)
-                for offset in running:
-                    offset.move(step)
-                length -= step
-                if leaders and step == min(map(_longest_step, leaders)):
-                    self._waits.until(lambda: self._renewals() != renewals, "a lease to be renewed")  # noqa: B023
-                if leaders or length > 0:
-                    self.await_idle()
+            self._move([subject for subject in self._subjects if subject.is_running], length, with_cluster=True)
         except UnmovableError as error:
             raise MissingFeatureError(
                 f"the case moves the clock, and this subject's cannot be moved: {error}"
             ) from None
+
+    def follow_caches(self, subject: Subject, caches: Sequence[Cache]) -> None:
+        """From now on these age with the subject's clock."""
+        self._caches[subject] = caches
+
+    def expire_stale_caches(self, subject: Subject) -> None:
+        """Moves a held subject's clock just far enough for its next loop to see the cloud as it is.
+
+        Nothing else moves, so no object ages and no machine's delay passes.
+        """
+        if length := max((cache.stale_for for cache in self._caches.get(subject, ())), default=0):
+            try:
+                self._move([subject], length, with_cluster=False)
+            except UnmovableError as error:
+                raise MissingFeatureError(
+                    f"the provider's cache is out of date, and this subject's clock cannot be moved past it: {error}"
+                ) from None
 
     def confirm(self) -> None:
         """Skips the case if a subject has made a whole loop since a move without reading the moved clock."""
@@ -110,6 +117,24 @@ class Clock:
     def close(self) -> None:
         for offset in self._offsets.values():
             offset.close()
+
+    def _move(self, subjects: Sequence[Subject], length: float, *, with_cluster: bool) -> None:
+        offsets = {subject: self._offset_of(subject) for subject in subjects}
+        while length > 0:
+            leaders = [leader for leader in self._leaders() if leader in offsets]
+            step = min(length, self.time.until_next_timer if with_cluster else length, *map(_longest_step, leaders))
+            renewals = self._renewals()
+            if with_cluster:
+                self._move_cluster(step)
+            for subject, offset in offsets.items():
+                offset.move(step)
+                for cache in self._caches.get(subject, ()):
+                    cache.note_move(step)
+            length -= step
+            if leaders and step == min(map(_longest_step, leaders)):
+                self._waits.until(lambda: self._renewals() != renewals, "a lease to be renewed")  # noqa: B023
+            if leaders or length > 0:
+                self.await_idle()
 
     def _await_subjects(self) -> None:
         """A move in the middle of a loop would leave it unclear on which side of the move that loop's timers began."""

@@ -12,6 +12,7 @@ from ..model.network import Address
 from ..pacing.gate import Gate
 from ..process.scope import Scope
 from ..subjects.launcher import Subject
+from .cache import Cache
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Connection:
     variables: Mapping[str, str] = field(default_factory=dict)
     """Environment variables that the autoscaler needs."""
     on_start: Callable[[Subject], None] = lambda _: None
+    caches: Sequence[Cache] = ()
+    """Before a loop, the autoscaler's clock is moved past those that are out of date."""
 
 
 class Provider(Protocol):

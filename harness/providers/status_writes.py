@@ -13,6 +13,7 @@ from ..pacing.gate import Gate, HeldAt
 from ..pacing.metric import MetricWatch
 from ..process.scope import Scope
 from ..subjects.launcher import Subject
+from .cache import Cache
 from .protocol import Connection
 from .webhook import Webhook
 
@@ -31,10 +32,12 @@ class StatusWrites:
         self._writers: list[tuple[Subject, Gate, MetricWatch]] = []
         Webhook(plane, scope, self._review, group="", resources=["configmaps"])
 
-    def connection(self, flags: Sequence[str], variables: Mapping[str, str] | None = None) -> Connection:
+    def connection(
+        self, flags: Sequence[str], variables: Mapping[str, str] | None = None, caches: Sequence[Cache] = ()
+    ) -> Connection:
         gate = Gate(HeldAt.WRITE, self._plane.changes)
         self._scope.callback(gate.end)
-        return Connection(flags, gate, variables or {}, on_start=functools.partial(self._follow, gate))
+        return Connection(flags, gate, variables or {}, functools.partial(self._follow, gate), caches)
 
     def _follow(self, gate: Gate, subject: Subject) -> None:
         watch = MetricWatch(gate, lambda: _finished_loops(_metrics_page(subject)), self._between_loops)
