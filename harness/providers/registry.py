@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 PROVIDERS = {
     "externalgrpc": "externalgrpc.provider:ExternalGrpc",
     "clusterapi": "clusterapi.provider:ClusterApi",
+    "azure": "azure.provider:Azure",
 }
 
 
