@@ -16,7 +16,9 @@ from .caches import Caches
 from .login import TENANT, Login
 from .subscription import IN_PROGRESS, SUCCEEDED, ArmError, Operation, Subscription
 
-Action = Literal["list sets", "get set", "list VMs", "set capacity", "delete VMs", "poll", "list SKUs", "list other VMs"]
+Action = Literal[
+    "list sets", "get set", "list VMs", "set capacity", "delete VMs", "poll", "list SKUs", "list other VMs"
+]
 
 PAGE_SIZE = 100
 POLL_INTERVAL = 10

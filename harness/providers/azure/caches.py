@@ -1,7 +1,7 @@
 """What one autoscaler remembers of the subscription, with the lifetimes that the provider has by default."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..cache import Cache
 from .scale_set import ScaleSet
@@ -26,6 +26,23 @@ class _VmList(Cache):
         return super().stale_for if self._group.target == self._count else 0
 
 
+class _Capacities(Cache):
+    """The provider keeps each capacity for a lifetime of its own, whose start no request shows.
+
+    So a capacity that someone else has changed is certain to be seen only a whole lifetime later.
+    """
+
+    def __init__(self, view: Callable[[], object]) -> None:
+        super().__init__(_SCALE_SETS_LIFETIME, view)
+        self.note_read()
+
+    def note_move(self, seconds: float) -> None:
+        if self.stale_for:
+            super().note_move(seconds)
+            if not self.stale_for:
+                self.note_read()
+
+
 class Caches:
     """The list of scale sets also tells the provider which set each node belongs to."""
 
@@ -35,10 +52,11 @@ class Caches:
         self._vm_lists = {name: _VmList(each) for name, each in subscription.scale_sets.items()}
         self._own_changes = Counter[str]()
         self._own_deletions: dict[str, set[str]] = {}
+        self._capacities = _Capacities(self._outside_changes)
 
     @property
     def all(self) -> Sequence[Cache]:
-        return [self.scale_sets, *self._vm_lists.values()]
+        return [self.scale_sets, self._capacities, *self._vm_lists.values()]
 
     def note_vms_read(self, scale_set: ScaleSet) -> None:
         if cache := self._vm_lists.get(scale_set.name):
@@ -55,13 +73,18 @@ class Caches:
             self._own_changes[scale_set.name] -= 1
             self._own_deletions.setdefault(scale_set.name, set()).add(provider_id)
 
+    def _outside_changes(self) -> object:
+        return {
+            name: each.group.target - self._own_changes[name] for name, each in self._subscription.scale_sets.items()
+        }
+
     def _view(self) -> object:
         return self._subscription.is_down, list(self._views_of_sets())
 
     def _views_of_sets(self) -> Iterator[object]:
         """Nothing is decided about a VM while it boots, so it counts only once it is a node or has failed."""
         for name, scale_set in self._subscription.scale_sets.items():
-            target, instances = scale_set.group.state
+            instances = scale_set.group.state.instances
             known = {key for key, each in instances.items() if each.has_booted or scale_set.error_of(each)}
             deleted = self._own_deletions.get(name, set())
-            yield name, target - self._own_changes[name], known | deleted, scale_set.tags.copy()
+            yield name, known | deleted, scale_set.tags.copy()

@@ -75,7 +75,11 @@ class ScaleSet:
             "etag": self.etag,
             "tags": self.made_up_tags | self.tags,
             "sku": {"name": self.sku or tags.DEFAULT_SKU, "tier": "Standard", "capacity": self.group.target},
-            "properties": {"provisioningState": state, "orchestrationMode": "Uniform", "virtualMachineProfile": profile},
+            "properties": {
+                "provisioningState": state,
+                "orchestrationMode": "Uniform",
+                "virtualMachineProfile": profile,
+            },
         } | ({"zones": zones} if zones else {})
 
     def vm_resources(self, *, with_instance_view: bool) -> list[Object]:

@@ -57,19 +57,22 @@ class Subscription:
                 raise ArmError(HTTPStatus.PRECONDITION_FAILED, "PreconditionFailed", "the scale set has changed")
             self._require_managed(scale_set)
             target, earlier = group.state
-            if capacity < target:
+            surplus = list(earlier)[capacity:]  # Azure deletes the newest VMs.
+            if any(earlier[key].has_booted for key in surplus):
                 self._violate(
                     f"it lowered the capacity of {scale_set.name} from {target} to {capacity}, "
-                    "for which Azure would delete VMs of its own choice"
+                    "for which Azure would delete a node that nobody has drained"
                 )
             if scale_set.increase_errors:
                 error = scale_set.increase_errors.pop(0)
                 return lambda: error, 0
-            if capacity > target:
-                try:
+            try:
+                if capacity > target:
                     self._cloud.increase(scale_set.name, capacity - target)
-                except RefusalError as refusal:
-                    raise _refused(str(refusal)) from None
+                elif surplus:
+                    self._cloud.delete(scale_set.name, surplus)
+            except RefusalError as refusal:
+                raise _refused(str(refusal)) from None
             ordered = [key for key in group.state.instances if key not in earlier]
         return lambda: _progress(scale_set, ordered), capacity - target
 
