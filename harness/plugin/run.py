@@ -32,6 +32,7 @@ class Run:
         self.programs = Programs(self.settings)
         self.flags_of_other_builds: Collection[str] = ()
         """`verify` sets them: a flag that only the build with the change has is not misspelt."""
+        self.is_verifying = False
         self._config = config
         self._plane: ControlPlane | None = None
         self._start_failure: HarnessError | None = None
@@ -58,7 +59,7 @@ class Run:
     def prepare(self) -> None:
         try:
             _ = self.expectations
-            self.programs = standalone.find_subjects(self.settings)
+            self.programs = standalone.find_subjects(self.settings, is_verifying=self.is_verifying)
             backends.prepare(self.settings)
             if self.settings.deploy:
                 python_subjects()

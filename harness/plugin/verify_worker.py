@@ -40,6 +40,7 @@ class Server:
         self._programs: dict[str, Programs] = {}
         self._round: tuple[str, int] | None = None
         self._check_options()
+        Run.of(config).is_verifying = True
         self._wanted = shipped.locate(self._selection.cases) if self._selection.cases else []
         others = self._selection.others
         self._guarded = shipped.locate(others) if others else []

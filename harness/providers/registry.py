@@ -11,6 +11,8 @@ PROVIDERS = {
     "clusterapi": "clusterapi.provider:ClusterApi",
     "azure": "azure.provider:Azure",
 }
+WITHOUT_PYTHON_AUTOSCALER = ("azure",)
+"""The providers that only a build of the user's can be tested with."""
 
 
 def provider_named(name: str) -> "type[Provider]":

@@ -10,19 +10,25 @@ from ..environment.case import CaseEnvironment
 from ..environment.metrics_api import start_metrics_api
 from ..metrics.live import LiveUsage
 from ..metrics.server import MetricsServer
-from ..model.component import COMPONENTS
+from ..model.component import AUTOSCALER, COMPONENTS
+from ..model.errors import InputError
 from ..model.settings import Settings
 from ..process.supervisor import scratch_folder
-from ..providers.registry import provider_named
+from ..providers.registry import WITHOUT_PYTHON_AUTOSCALER, provider_named
 from ..scenario import Cluster
 from ..scenario.vertical import Vpa
 from ..subjects.program import Programs
 
 
-def find_subjects(settings: Settings) -> Programs:
-    """Finds usage errors before a cluster is started for nothing."""
+def find_subjects(settings: Settings, *, is_verifying: bool = False) -> Programs:
+    """Finds usage errors before a cluster is started for nothing. `verify` names its builds later."""
     settings.check()
     programs = Programs(settings)
+    if settings.provider in WITHOUT_PYTHON_AUTOSCALER and not (programs.is_named(AUTOSCALER) or is_verifying):
+        raise InputError(
+            f"the Python Cluster Autoscaler has no provider {settings.provider}. "
+            "Name a build that has it with --autoscaler or --autoscaler-image"
+        )
     for component in COMPONENTS:
         if programs.is_named(component):
             _ = programs[component]
