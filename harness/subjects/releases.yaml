@@ -44,6 +44,38 @@ features:
     title: Scale-down does not wait for a MachineDeployment's rollout
     component: autoscaler
     releases: ">=1.35"
+  azure-aks-labels:
+    title: The labels of AKS are not predicted
+    component: autoscaler
+    releases: ">=1.30.3,!=1.31.0"
+  azure-etag:
+    title: There is no enableVMSSEtag
+    component: autoscaler
+    releases: ">=1.35.1"
+  azure-fast-delete-switch:
+    title: There is no enableFastDeleteOnFailedProvisioning
+    component: autoscaler
+    releases: ">=1.30.4,!=1.31.0,!=1.31.1"
+  azure-hosted-pools:
+    title: There is no hostedSubscriptionID
+    component: autoscaler
+    releases: ">=1.31.5,!=1.32.0,!=1.32.1,!=1.32.2,!=1.32.3,!=1.33.0,!=1.33.1,!=1.34.0"
+  azure-prediction-switch:
+    title: There is no enableLabelPredictionsOnTemplate
+    component: autoscaler
+    releases: ">=1.30.5,!=1.31.0,!=1.31.1,!=1.31.2,!=1.32.0,!=1.32.1,!=1.33.0"
+  azure-sku-api:
+    title: The catalogue of SKUs can be read only from Azure's own host
+    component: autoscaler
+    releases: "<1.35"
+  azure-strict-cache:
+    title: There is no strictCacheUpdates
+    component: autoscaler
+    releases: ">=1.30.4,!=1.31.0,!=1.31.1"
+  azure-user-agent-suffix:
+    title: The user agent takes no suffix
+    component: autoscaler
+    releases: ">=1.30.3"
   authority-reload:
     title: A replaced certificate authority is not registered
     component: vpa-admission
