@@ -5,6 +5,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 
 from ..backends.plane import ControlPlane
 from ..kube.objects import Object
@@ -36,6 +37,14 @@ _NOTICE = 0.03  # Seconds. The Python subjects notice a move within this time.
 _IDLE_POLL, _IDLE_SAMPLES, _LONGEST_IDLE_WAIT = 0.002, 2, 2.0  # Seconds, a count, and seconds.
 
 
+@dataclass
+class _Lead:
+    """How far a subject's clock has been moved for its caches since the cluster last changed."""
+
+    seconds: float
+    activity: int
+
+
 class Clock:
     """`drivers` is the case's own list, which grows as subjects are started."""
 
@@ -58,6 +67,7 @@ class Clock:
         self._offsets: dict[Subject, ClockOffset] = {}
         self._unconfirmed: dict[LoopDriver, int] = {}
         self._caches: dict[Subject, Sequence[Cache]] = {}
+        self._leads: dict[Subject, _Lead] = {}
 
     def advance(self, length: float) -> None:
         """Raises MissingFeatureError, before anything has moved, if a running subject's clock is out of reach."""
@@ -70,6 +80,8 @@ class Clock:
             raise MissingFeatureError(
                 f"the case moves the clock, and this subject's cannot be moved: {error}"
             ) from None
+        for lead in self._leads.values():
+            lead.activity = self._rest.activity()
 
     def follow_caches(self, subject: Subject, caches: Sequence[Cache]) -> None:
         """From now on these age with the subject's clock."""
@@ -78,8 +90,13 @@ class Clock:
     def expire_stale_caches(self, subject: Subject) -> None:
         """Moves a held subject's clock just far enough for its next loop to see the cloud as it is.
 
-        Nothing else moves, so no object ages and no machine's delay passes.
+        Nothing else moves, so no object ages and no machine's delay passes. The subject's own timers are spared too:
+        the case's next moves make up that lead before they move this subject. If a loop finds the cluster changed
+        before then, the lead is kept instead, because the timers that matter from then on begin with that change.
         """
+        activity, lead = self._rest.activity(), self._leads.get(subject)
+        if lead is None or lead.activity != activity:
+            lead = self._leads[subject] = _Lead(0, activity)
         if length := max((cache.stale_for for cache in self._caches.get(subject, ())), default=0):
             try:
                 self._move([subject], length, with_cluster=False)
@@ -87,6 +104,7 @@ class Clock:
                 raise MissingFeatureError(
                     f"the provider's cache is out of date, and this subject's clock cannot be moved past it: {error}"
                 ) from None
+            lead.seconds += length
 
     def confirm(self) -> None:
         """Skips the case if a subject has made a whole loop since a move without reading the moved clock."""
@@ -126,15 +144,24 @@ class Clock:
             renewals = self._renewals()
             if with_cluster:
                 self._move_cluster(step)
-            for subject, offset in offsets.items():
-                offset.move(step)
+            steps = {subject: self._beyond_lead(subject, step) if with_cluster else step for subject in offsets}
+            for subject, own in steps.items():
+                offsets[subject].move(own)
                 for cache in self._caches.get(subject, ()):
-                    cache.note_move(step)
+                    cache.note_move(own)
             length -= step
-            if leaders and step == min(map(_longest_step, leaders)):
+            if any(steps[leader] == _longest_step(leader) for leader in leaders):
                 self._waits.until(lambda: self._renewals() != renewals, "a lease to be renewed")  # noqa: B023
             if leaders or length > 0:
                 self.await_idle()
+
+    def _beyond_lead(self, subject: Subject, step: float) -> float:
+        """Uses up the subject's lead, and returns what is left of the step."""
+        if not (lead := self._leads.get(subject)):
+            return step
+        made_up = min(lead.seconds, step)
+        lead.seconds -= made_up
+        return step - made_up
 
     def _await_subjects(self) -> None:
         """A move in the middle of a loop would leave it unclear on which side of the move that loop's timers began."""

@@ -36,6 +36,9 @@ class LoopHooks:
     before_driving: Callable[[], None] = lambda: None
     """Runs each time that the case hands over to the subject."""
     before_each: Callable[[], None] = lambda: None
+    """Runs while the subject is held."""
+    before_any: Callable[[], None] = lambda: None
+    """Runs last before each loop, even of a subject that cannot be held."""
     after_each: Callable[[], None] = lambda: None
     unfinished_work: Callable[[], str | None] = lambda: None
     """Says what the subject has begun and carries on outside its loops."""
@@ -164,6 +167,7 @@ class LoopDriver:
             if is_fresh or gate.held_at is HeldAt.WRITE or turned_away == _MOST_TURNED_AWAY:
                 break
             gate.turn_away()
+        self.hooks.before_any()
         goal = gate.finished + 1
         gate.allow(1)
         self.was_observed = True

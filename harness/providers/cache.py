@@ -1,5 +1,6 @@
 """What an autoscaler remembers of the cloud, so that the harness knows when its clock has to be moved."""
 
+import math
 from collections.abc import Callable
 
 _MARGIN = 0.001  # Seconds. A cache that is exactly as old as its lifetime may still count as fresh.
@@ -20,6 +21,10 @@ class Cache:
     def note_read(self) -> None:
         """The provider calls this just before it answers the request that fills the cache."""
         self._seen, self._age = self._view(), 0
+
+    def note_expiry(self) -> None:
+        """The autoscaler will read again in its next loop of its own accord."""
+        self._age = math.inf
 
     def note_move(self, seconds: float) -> None:
         """Real time is not counted, so that the length of a move does not depend on the machine's speed."""

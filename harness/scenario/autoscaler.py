@@ -58,7 +58,8 @@ class Autoscaler(Looping):
         driver.has_own_interval = default_interval
         driver.hooks.before_first = self._before_first_loop
         driver.hooks.before_driving = lambda: provider.require_support(None)
-        driver.hooks.before_each = self._before_loop
+        driver.hooks.before_each = provider.before_loop
+        driver.hooks.before_any = lambda: environment.clock.expire_stale_caches(subject)
         driver.hooks.unfinished_work = self._unfinished_work
         super().__init__(environment, driver)
 
@@ -108,10 +109,6 @@ class Autoscaler(Looping):
     def _before_first_loop(self) -> None:
         warm_up(self._environment, self._driver)
         self._environment.provider.require_support(self._subject.release)
-
-    def _before_loop(self) -> None:
-        self._environment.provider.before_loop()
-        self._environment.clock.expire_stale_caches(self._subject)
 
     def _doomed(self) -> set[str]:
         return {*self.nodes_being_removed, *(node for call in self._environment.cloud.calls for node in call.nodes)}
