@@ -115,7 +115,7 @@ def test_affinity_to_a_pod_on_a_full_node(cluster, topology, added):
 
 def test_the_first_of_a_self_affine_set_may_go_anywhere(cluster):
     """Replicas that must share a node get one node, and those that do not fit there get none."""
-    group = cluster.node_group("a", cpu=4)
+    group = cluster.node_group("a", **cluster.room(cpu=4))
     web = cluster.deployment("web", replicas=3, cpu=2, spec=affinity_to("web", HOSTNAME_LABEL))
 
     cluster.autoscaler().settle()
