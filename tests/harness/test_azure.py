@@ -15,7 +15,7 @@ from azure.core import MatchConditions
 from azure.core.exceptions import ClientAuthenticationError, HttpResponseError, ResourceNotFoundError
 from azure.identity import ClientSecretCredential
 from azure.mgmt.compute import ComputeManagementClient
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from scalecheck.cloud.model import Cloud
@@ -344,7 +344,6 @@ def test_what_azure_cannot_show_is_refused(front, fields, lack):
         front(NodeGroup(name="a", **fields))
 
 
-@settings(derandomize=True, max_examples=50)
 @given(st.dictionaries(st.text("a2_/.-", min_size=1, max_size=8), st.text("ab", max_size=2), max_size=4))
 def test_labels_survive_their_tags(labels):
     written = tags.for_labels_and_taints(NodeGroup(name="a", labels=labels))
@@ -366,3 +365,23 @@ def test_the_python_autoscaler_is_a_usage_error(command):
     assert ended.returncode >= 2
     assert "has no provider azure. Name a build that has it with --autoscaler" in ended.stderr
     assert "Traceback" not in ended.stderr
+
+
+def test_no_login_of_the_users_reaches_a_subject(pytester, scalecheck, build, monkeypatch):
+    (login := pytester.path / "home" / ".azure").mkdir(parents=True)
+    (login / "msal_token_cache.json").write_text('{"secret": "EXAMPLE-token"}')
+    monkeypatch.setenv("HOME", str(login.parent))
+    passed = ["ARM_CLIENT_SECRET", "ARM_SUBSCRIPTION_ID", "AZURE_AUTHORITY_HOST", "HOSTED_RESOURCE_PROXY_URL"]
+    for name in (*passed, "AZURE_CLIENT_SECRET", "AZURE_CONFIG_DIR", "IDENTITY_ENDPOINT"):
+        monkeypatch.setenv(name, f"EXAMPLE-{name}")
+    given = pytester.path / "given.txt"
+    subject = build(on_start=f'{{ env; echo "$@"; find "$HOME" -type f -exec cat {{}} +; }} > {given}; exit 1')
+    pytester.makepyfile(test_own="def test_it(cluster):\n    assert cluster.autoscaler().refuses_to_start()")
+
+    options = ["--provider=azure", f"--autoscaler={subject}", *(f"--pass-env={name}" for name in passed)]
+    assert scalecheck("run", "test_own.py", *options).ret == 0
+
+    text = given.read_text()
+    assert "--cloud-provider=azure" in text
+    assert "HTTPS_PROXY=http://127.0.0.1:" in text
+    assert "EXAMPLE-" not in text

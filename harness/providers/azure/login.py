@@ -25,6 +25,16 @@ SETTINGS = (
 VARIABLES = ("AZURE_CLUSTER_AUTOSCALER_USER_AGENT_SUFFIX", "AZURE_ENABLE_DETAILED_CSE_MESSAGE")
 """The same for the provider's environment variables."""
 
+# These would override the file. Empty, they count as unset, even if the user has passed one on by name.
+_OVERRIDES = (
+    *("ARM_CLOUD", "ARM_BASE_URL_FOR_AP_CLIENT", "ARM_SUBSCRIPTION_ID", "ARM_RESOURCE_GROUP", "ARM_TENANT_ID"),
+    *("ARM_CLIENT_ID", "ARM_CLIENT_SECRET", "ARM_CLIENT_CERT_PATH", "ARM_CLIENT_CERT_PASSWORD"),
+    *("ARM_USE_MANAGED_IDENTITY_EXTENSION", "ARM_USER_ASSIGNED_IDENTITY_ID"),
+    *("ARM_USE_WORKLOAD_IDENTITY_EXTENSION", "ARM_USE_FEDERATED_WORKLOAD_IDENTITY_EXTENSION"),
+    *("AZURE_TENANT_ID", "AZURE_CLIENT_ID", "AZURE_CLIENT_SECRET", "AZURE_FEDERATED_TOKEN_FILE"),
+    *("AZURE_ENABLE_VMS_AGENT_POOLS", "AZURE_REGIONAL_AUTHORITY_NAME", "MSAL_FORCE_REGION"),
+    *("HOSTED_RESOURCE_PROXY_URL", "HOSTED_SUBSCRIPTION_ID", "HOSTED_RESOURCE_GROUP"),
+)
 _TOKEN_LIFETIME = 10 * 365 * 24 * 3600  # Seconds; longer than any move of the clock.
 
 
@@ -77,7 +87,7 @@ class Login:
         """Returns the variables that name the file, and the certificate authority as the only one to trust."""
         uses = ("resourceManagerEndpoint", "activeDirectoryEndpoint", "serviceManagementEndpoint", "tokenAudience")
         endpoints = {"name": "AzureStackCloud"} | dict.fromkeys(uses, f"{self._url}/")
-        return {
+        return dict.fromkeys(_OVERRIDES, "") | {
             "AZURE_ENVIRONMENT_FILEPATH": str(_write(folder / "environment.json", endpoints)),
             "AZURE_AUTHORITY_HOST": f"{self._url}/",
             "SSL_CERT_FILE": str(authority),
