@@ -30,6 +30,9 @@ _SET = f"{_COMPUTE}/virtualMachineScaleSets/(?P<name>[^/]+)"
 # Clients try again three times after a server's error, and would pause for seconds in the middle of a loop.
 _RETRY_AT_ONCE = {"x-ms-retry-after-ms": "1"}
 
+# Older clients know this error only by Azure's wording.
+_MESSAGES = {"OperationPreempted": "Operation execution has been preempted by a more recent operation."}
+
 _Body = TypeVar("_Body")
 
 
@@ -166,7 +169,8 @@ class Api:
             return Reply({"name": name, "status": outcome}, headers={"Retry-After": str(POLL_INTERVAL)})
         if outcome == SUCCEEDED:
             return Reply({"name": name, "status": outcome})
-        return Reply({"name": name, "status": "Failed", "error": {"code": outcome, "message": "the operation failed"}})
+        error = {"code": outcome, "message": _MESSAGES.get(outcome, "The operation failed.")}
+        return Reply({"name": name, "status": "Failed", "error": error})
 
     def _page(self, request: HttpRequest, items: Sequence[Object]) -> Reply:
         """An empty list still has its `value`. Without one, older clients repeat the call at a regional host."""
