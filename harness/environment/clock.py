@@ -87,12 +87,12 @@ class Clock:
         """From now on these age with the subject's clock."""
         self._caches[subject] = caches
 
-    def expire_stale_caches(self, subject: Subject) -> None:
+    def expire_stale_caches(self, subject: Subject, *, has_just_acted: bool) -> None:
         """Moves a held subject's clock just far enough for its next loop to see the cloud as it is.
 
-        Nothing else moves, so no object ages and no machine's delay passes. The subject's own timers are spared too:
-        the case's next moves make up that lead before they move this subject. If a loop finds the cluster changed
-        before then, the lead is kept instead, because the timers that matter from then on begin with that change.
+        Nothing else moves, so no object ages and no machine's delay passes. If the subject `has_just_acted`, the timers
+        that began with that are spared too: the case's next moves make up the lead before they move this subject. The
+        lead is kept after any other change of the cloud or the cluster, because the timers that matter begin with that.
         """
         activity, lead = self._rest.activity(), self._leads.get(subject)
         if lead is None or lead.activity != activity:
@@ -104,7 +104,7 @@ class Clock:
                 raise MissingFeatureError(
                     f"the provider's cache is out of date, and this subject's clock cannot be moved past it: {error}"
                 ) from None
-            lead.seconds += length
+            lead.seconds = lead.seconds + length if has_just_acted else 0
 
     def confirm(self) -> None:
         """Skips the case if a subject has made a whole loop since a move without reading the moved clock."""

@@ -59,9 +59,10 @@ class Autoscaler(Looping):
         driver.hooks.before_first = self._before_first_loop
         driver.hooks.before_driving = lambda: provider.require_support(None)
         driver.hooks.before_each = provider.before_loop
-        driver.hooks.before_any = lambda: environment.clock.expire_stale_caches(subject)
+        driver.hooks.before_any = self._expire_stale_caches
         driver.hooks.unfinished_work = self._unfinished_work
         super().__init__(environment, driver)
+        self._calls_seen = len(environment.cloud.calls)
 
     def loop(self, times: int = 1, *, extra_seconds: float = 0) -> Self:
         super().loop(times, extra_seconds=extra_seconds)
@@ -109,6 +110,10 @@ class Autoscaler(Looping):
     def _before_first_loop(self) -> None:
         warm_up(self._environment, self._driver)
         self._environment.provider.require_support(self._subject.release)
+
+    def _expire_stale_caches(self) -> None:
+        earlier, self._calls_seen = self._calls_seen, len(self._environment.cloud.calls)
+        self._environment.clock.expire_stale_caches(self._subject, has_just_acted=self._calls_seen > earlier)
 
     def _doomed(self) -> set[str]:
         return {*self.nodes_being_removed, *(node for call in self._environment.cloud.calls for node in call.nodes)}

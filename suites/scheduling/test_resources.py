@@ -18,7 +18,7 @@ def container(name, cpu, **fields):
 )
 def test_a_pod_must_fit_what_is_allocatable(cluster, requests, added):
     """A node is added for a pod that takes all that is allocatable, and not for one that asks for more."""
-    group = cluster.node_group("a", cpu=4, memory="16Gi", reserved={"cpu": "500m", "memory": "1Gi"})
+    group = cluster.node_group("a", **cluster.room(cpu=4), memory="16Gi", reserved={"cpu": "500m", "memory": "1Gi"})
     web = cluster.deployment("web", **requests)
 
     cluster.autoscaler().settle()
