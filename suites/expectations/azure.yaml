@@ -95,6 +95,14 @@ defects:
     cases:
       azure/test_api.py::test_a_private_cloud_need_not_be_azure_stack[disabled]: "False == True"
 
+  - component: autoscaler
+    releases: [">=1.30,<1.35"]
+    provider: azure
+    reason: the cluster's totals need a template of every group, even an empty one, so one unknown SKU stops all growth
+    link: https://github.com/kubernetes/autoscaler/commit/aed50c9ac3
+    cases:
+      azure/test_templates.py::test_an_unknown_sku_stops_only_its_own_set: "(0, 0) == (0, 1)"
+
   # Not fixed upstream
 
   - component: autoscaler
