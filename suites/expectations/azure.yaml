@@ -21,7 +21,7 @@ defects:
       azure/test_templates.py::test_the_labels_of_aks_do_not_set_pools_apart[poolName-shares0]: "[0, 6] == [3, 3]"
 
   - component: autoscaler
-    releases: [">=1.30,<1.30.4", ">=1.31,<1.31.2"]
+    releases: ["==1.30.3", ">=1.31,<1.31.2"]
     provider: azure
     reason: a VM whose set-up script has failed counts as running, so it is waited for
     link: https://github.com/kubernetes/autoscaler/pull/7526
