@@ -103,6 +103,18 @@ defects:
     cases:
       azure/test_templates.py::test_an_unknown_sku_stops_only_its_own_set: "(0, 0) == (0, 1)"
 
+  # It shows whenever the capacity's cache expires before the list is read again, as it does after a move of the clock.
+  - component: autoscaler
+    releases: [">=1.30.3,<1.35.1"]
+    provider: azure
+    reason: a capacity that Azure has refused stays in the cached list, and then counts as nodes on their way
+    link: https://github.com/kubernetes/autoscaler/pull/9783
+    cases:
+      failures/test_cloud.py::test_the_backoff_doubles: "[1, 2, 2, 3, 3] =="
+      failures/test_cloud.py::test_the_backoff_has_a_ceiling: "[1, 2, 2, 3] =="
+      timers/test_scale_up.py::test_the_backoff_starts_afresh_after_three_hours[within-3h]: "1 == 2"
+      timers/test_scale_up.py::test_the_backoff_starts_afresh_after_three_hours[past-3h]: "1 == 2"
+
   # Not fixed upstream
 
   - component: autoscaler
