@@ -37,8 +37,9 @@ def unevictable(cluster, node):
 def test_a_tainted_node_gets_five_seconds(cluster):
     """The scheduler has five seconds to hear of the deletion taint before the node goes."""
     group = cluster.node_group("a", size=1)
-    autoscaler = cluster.autoscaler(*AT_ONCE, default_timers=True).loop()
+    autoscaler = cluster.autoscaler(*AT_ONCE, default_timers=True)
     before_the_taint = cluster.now
+    autoscaler.loop()
 
     autoscaler.run_until(lambda: group.calls, "the node to be deleted", within="8s", every="2s")
 
