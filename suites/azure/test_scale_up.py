@@ -31,9 +31,11 @@ def test_a_slow_operation_is_waited_for(cluster, azure):
 def test_a_failed_operation_backs_the_set_off(cluster, azure):
     """If Azure accepts an increase and its operation then fails, the next set is tried."""
     snug, roomy = snug_and_roomy(cluster)
-    azure.scale_set("snug").increase_errors = ["OverconstrainedAllocationRequest"] * 5
+    azure.scale_set("snug").increase_errors = ["OverconstrainedAllocationRequest"] * 2
 
-    cluster.autoscaler(LEAST_WASTE).wait_until(lambda: snug.added + roomy.added, "an increase that succeeds")
+    # The provider may go on believing in the failed increase until its cache expires.
+    autoscaler = cluster.autoscaler(LEAST_WASTE)
+    autoscaler.run_until(lambda: snug.added + roomy.added, "an increase that succeeds", within="10m", every="30s")
 
     assert (len(azure.calls("set capacity")), roomy.added) == (2, 1)
 

@@ -136,10 +136,10 @@ defects:
   - component: autoscaler
     releases: [">=1.30,<1.38"]
     provider: azure
-    reason: the failure of an increase's operation is only logged, so the same set is asked again in each loop
+    reason: the failure of an increase's operation is only logged, so the same set is asked again at once
     link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/cloudprovider/azure/azure_scale_set.go
     cases:
-      azure/test_scale_up.py::test_a_failed_operation_backs_the_set_off: "(6, 0) == (2, 1)"
+      azure/test_scale_up.py::test_a_failed_operation_backs_the_set_off: "(3, 0) == (2, 1)"
 
   - component: autoscaler
     releases: [">=1.30.4,<1.31", ">=1.31.2,<1.38"]
