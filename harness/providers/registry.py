@@ -10,7 +10,10 @@ PROVIDERS = {
     "externalgrpc": "externalgrpc.provider:ExternalGrpc",
     "clusterapi": "clusterapi.provider:ClusterApi",
     "aws": "aws.provider:Aws",
+    "azure": "azure.provider:Azure",
 }
+WITHOUT_PYTHON_AUTOSCALER = ("azure",)
+"""The providers that only a build of the user's can be tested with."""
 
 
 def provider_named(name: str) -> "type[Provider]":
