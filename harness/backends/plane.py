@@ -1,7 +1,6 @@
 """A running control plane, lent to one case at a time and cleaned in between."""
 
 import itertools
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -11,11 +10,12 @@ from ..kube.api import Api, ApiError
 from ..kube.etcd import Etcd
 from ..kube.etcd_writer import EtcdWriter
 from ..kube.mirror import Mirror
-from ..kube.objects import Object, condition, controller_uid, is_unschedulable, name_of, namespace_of
+from ..kube.objects import Object, condition, controller_uid, name_of, namespace_of
 from ..model.change_signal import ChangeSignal
 from ..model.errors import HarnessError
 from ..model.folders import CLUSTERS
 from .access import Access
+from .scheduler_probe import SchedulerProbe
 
 _TIMEOUT = 60.0
 _TOKEN_SECONDS = 30 * 24 * 3600
@@ -36,7 +36,7 @@ class ControlPlane:
         self.etcd_writer = EtcdWriter(self._etcd, self.mirror)
         self.version: str = self.api.request("GET", "/version")["gitVersion"]
         self._serials = itertools.count(1)
-        self._probes = itertools.count(1)
+        self.scheduler = SchedulerProbe(self.mirror, self.etcd_writer, self.wait)
         self._tokens: dict[str, str] = {}
         self._published: dict[str, int] = {kind: revision for kind, (revision, _) in self.mirror.last_change.items()}
         self._erased_uids: set[str] = set()
@@ -45,7 +45,7 @@ class ControlPlane:
         for manifest in sorted((CLUSTERS / "manifests").glob("*.yaml")):
             self.install(manifest)
         self.wait(self._has_system_accounts, "the controller manager to start")
-        self._await_scheduler()
+        self.scheduler.await_nodes()
         self._permanent |= {key for key, item in self.mirror.by_key.copy().items() if not access.is_surplus(item)}
         if access.node:
             self.clean()
@@ -122,7 +122,8 @@ class ControlPlane:
         """Erases all that cases made."""
         self._erase(lambda item: item["kind"] in {*_OWNER_KINDS, "Namespace"})
         self._erase(lambda item: True)
-        self._await_scheduler()
+        # Until the scheduler has forgotten the erased nodes, it could bind the next case's pods to them.
+        self.scheduler.await_nodes()
 
     def made_by_case(self) -> list[Object]:
         return [item for key, item in self.mirror.by_key.copy().items() if key not in self._permanent]
@@ -156,29 +157,6 @@ class ControlPlane:
         return all(
             self.mirror.get("ServiceAccount", "default", name_of(home)) for home in self.mirror.list("Namespace")
         )
-
-    def _await_scheduler(self) -> None:
-        """Until the scheduler has forgotten the erased nodes, it could bind the next case's pods to them."""
-        for _ in range(1000):
-            if self._nodes_known_to_scheduler() == len(self.mirror.list("Node")):
-                return
-        raise HarnessError("the scheduler keeps counting nodes that no longer exist")
-
-    def _nodes_known_to_scheduler(self) -> int:
-        """The scheduler's message on a pod that fits nowhere says how many nodes it knows."""
-        name = f"scheduler-probe-{next(self._probes)}"
-        spec = {"containers": [{"name": "probe", "image": "none"}], "nodeSelector": {"scalecheck.invalid/nowhere": ""}}
-        probe = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": "default"}, "spec": spec}
-        self.etcd_writer.plant([probe | {"status": {"phase": "Pending"}}])
-
-        def judged() -> Object:
-            return self.mirror.get("Pod", name, "default") or probe
-
-        self.wait(lambda: is_unschedulable(judged()), "the scheduler to judge a pod")
-        tried = re.match(r"0/(\d+) ", condition(judged(), "PodScheduled")["message"])
-        self.etcd_writer.erase([probe])
-        self.mirror.sync()
-        return int(tried[1]) if tried else 0
 
 
 def _namespace(name: str, labels: Mapping[str, str]) -> list[Object]:

@@ -10,6 +10,7 @@ from ..environment.case import CaseEnvironment
 from ..model.component import AUTOSCALER
 from ..model.errors import InputError, MissingFeatureError, SubjectError
 from ..model.redaction import redact_text
+from ..process.garbage import without_collection
 from ..report.folder import writing
 from ..report.page import timeline_page
 from ..repro import builds, render, replay, timers
@@ -73,7 +74,8 @@ def _replay(
 ) -> Outcome:
     with standalone.open_environment(options.settings_of(given), programs) as (environment, vpa):
         seconds["start"] = next(laps)
-        loaded = replay.build(environment, scenario)
+        with without_collection(keep=True):
+            loaded = replay.build(environment, scenario)
         seconds["build"] = next(laps)
         try:
             outcome = replay.Replay(environment, loaded, vpa, given.own_flags).run(given.time_limit)

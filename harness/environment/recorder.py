@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..backends.scheduler_probe import is_probe
 from ..kube.objects import Object, condition, is_ready, is_terminating, is_unschedulable, name_of, namespace_of
 from ..model.shape import GPU_RESOURCE
 from ..timeline.record import Timeline
@@ -28,7 +29,7 @@ class ChangeRecorder:
         assert item
         if item["kind"] == "Event" and not before:
             self._tell_event(item)
-        if item["kind"] not in ("Node", "Pod"):
+        if item["kind"] not in ("Node", "Pod") or is_probe(item):
             return
         self.changes += 1
         if item["kind"] == "Pod":

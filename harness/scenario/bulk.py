@@ -86,7 +86,10 @@ def store(environment: CaseEnvironment, owners: Sequence[Object], pods: Sequence
     )
     plane.etcd_writer.store(_held(owner, counts=owner is last) for owner in owners)
     plane.publish()
-    plane.etcd_writer.store(bound)  # First, so that the scheduler knows what room there is.
+    plane.etcd_writer.store(bound)
+    if bound and pending:
+        # Otherwise the scheduler could give a pending pod the room of one that it has not heard of yet.
+        plane.scheduler.await_bound_pods(bound[-1]["spec"]["nodeName"])
     plane.etcd_writer.store(pending)
     if last:
         plane.wait(

@@ -106,3 +106,12 @@ def test_a_cluster_is_at_rest_only_once_pending_pods_have_met_the_new_nodes(clus
 def test_a_wrong_argument_to_a_fixture_names_the_valid_ones(cluster, mistake, named):
     with pytest.raises((CaseError, ValueError), match=named):
         mistake(cluster)
+
+
+def test_a_pending_pod_never_takes_the_room_of_pods_that_were_loaded_with_it(cluster):
+    nodes = cluster.node_group("a", size=60, max=60, cpu=4).nodes
+
+    crowd = cluster.crowd("web", on=nodes * 8, pending=20, cpu="500m")
+
+    assert crowd.pending == 20
+    assert not [entry for entry in cluster.story().entries if "probe" in entry.text]

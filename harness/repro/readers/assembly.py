@@ -1,7 +1,5 @@
 """Reads every file, and makes one scenario of it all."""
 
-import contextlib
-import gc
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +7,7 @@ from pathlib import Path
 from ...kube.objects import Object, name_of, namespace_of
 from ...model.errors import InputError
 from ...model.shape import NodeGroup
+from ...process.garbage import without_collection
 from .. import fields, flags, selectors, starting_point
 from ..format import FORMAT_VERSION, Scenario, Workload
 from ..notes import Notes, listing
@@ -66,20 +65,10 @@ def read(
 ) -> Reading:
     """`leave_out` has the names that a refusal offers, of things to replay without."""
     machines, findings = MachineTypes(machine_types), Findings(waived=frozenset(leave_out))
-    with _without_garbage_collection():
+    with without_collection():
         for name in files:
             recognition.read_file(findings, name)
         return assemble(findings, machines, node_groups)
-
-
-@contextlib.contextmanager
-def _without_garbage_collection() -> Iterator[None]:
-    """Reading makes millions of objects and no cycles, so collecting would only take time."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
 
 
 def _finish_reading(findings: Findings, machines: MachineTypes, node_groups: Sequence[str]) -> None:
