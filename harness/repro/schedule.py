@@ -36,25 +36,25 @@ class Schedule:
         later = {length + each for length in own for each in (*own, *_DEFAULT_TIMERS[1:3])}
         self._lengths = {*_DEFAULT_TIMERS, *own, *later}
         self._wake_ups: set[float] = set()
-        self._loops_due = 0
+        self._next_move: float | None = None
         if any(each.namespace == "kube-system" and each.kind != "DaemonSet" for each in scenario.workloads):
             self._wake_after(_SYSTEM_PODS_WAIT, (0, *_DEFAULT_TIMERS))
         self.note_event(0)
 
     def note_event(self, now: float) -> None:
         self._wake_after(now, self._lengths)
-        self._loops_due = 1
+        self._next_move = SCAN_INTERVAL
 
     def next_move(self, now: float, until_next_delay: float) -> float | None:
         """None once nothing is left to wait for. `until_next_delay` is that of the fakes, such as a boot."""
         self._wake_ups = {each for each in self._wake_ups if each > now}
-        if self._loops_due:
-            self._loops_due -= 1
-            return SCAN_INTERVAL
+        if (move := self._next_move) is not None:
+            self._next_move = None
+            return move
         move = min(min(self._wake_ups, default=math.inf) - now, until_next_delay)
         if move == math.inf:
             return None
-        self._loops_due = 1  # Deciding to remove a node takes a second loop.
+        self._next_move = 0  # Deciding to remove a node takes a second loop, but no more time.
         return move
 
     def _wake_after(self, now: float, lengths: Iterable[float]) -> None:

@@ -34,7 +34,7 @@ UPSTREAM = {
         ("cluster.x-k8s.io", "machinedeployments machinepools machines machinesets", f"{READ} update"),
         ("cluster.x-k8s.io", "machinedeployments/scale machinepools/scale", "get patch update"),
         # The provider's instructions add this for whichever kinds of machine template the cluster has.
-        ("infrastructure.cluster.x-k8s.io", "fakemachinetemplates", READ),
+        ("infrastructure.cluster.x-k8s.io", "fakemachinetemplates oldermachinetemplates", READ),
     ],
     "vpa-recommender": [
         *VPA_LOOP,

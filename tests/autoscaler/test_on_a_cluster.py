@@ -25,11 +25,11 @@ def policy(**fields):
     max_examples=25, deadline=None, derandomize=True, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
 )
 @given(st.tuples(*(make("odd") for make in (*MAKERS, odd.checkpoints))))
-def test_the_generated_objects_are_valid(cluster, scalecheck_stage, items):
+def test_the_generated_objects_are_valid(cluster, scalecheck_environment, items):
     for item in items:
         placed = item | {"metadata": item["metadata"] | {"namespace": cluster.namespace}}
 
-        assert scalecheck_stage.api.create(placed, dry_run=True)["kind"] == item["kind"]
+        assert scalecheck_environment.plane.api.create(placed, dry_run=True)["kind"] == item["kind"]
 
 
 def test_a_pod_that_python_cannot_read_keeps_its_node(cluster):
@@ -44,12 +44,12 @@ def test_a_pod_that_python_cannot_read_keeps_its_node(cluster):
     autoscaler.wait_until(lambda: cluster.events("ScaleDownBlocked", on=held.name), "an event that says why")
 
 
-def test_the_health_check_fails_until_the_api_server_has_been_reached(cluster):
+def test_the_health_check_fails_until_the_api_server_has_been_reached(cluster, scalecheck_environment):
     link = cluster.api_link()
     link.cut()
     autoscaler = cluster.autoscaler(through=link)
     # Its first complaint comes after it has begun to listen.
-    assert autoscaler._polled(lambda: autoscaler.warnings, 30)
+    assert scalecheck_environment.waits.poll(lambda: autoscaler.warnings)
     assert autoscaler.http_status("/health-check") == 500
 
     link.restore()

@@ -16,7 +16,7 @@ from scalecheck_autoscaler.runtime.flags import FlagError
         "--memory-total=5",
         "--gpu-total=0:1",
         "--address=8085",
-        "--cloud-provider=aws",
+        "--cloud-provider=gce",
         "--drain-priority-config=high:1",
         "--drain-priority-config=0:1 --max-graceful-termination-sec=600",
         "--balancing-label=a --balancing-ignore-label=b",
