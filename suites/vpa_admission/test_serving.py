@@ -20,7 +20,7 @@ def test_it_registers_itself(cluster, vpa):
     web.autoscale().recommend(NEW)
 
     admission = vpa.admission(registers_itself=True)
-    admission.wait_until(lambda: "updatePolicy" in admission.admitted(), "the API server to call the webhook")
+    admission.run_until(lambda: "updatePolicy" in admission.admitted(), "the API server to call the webhook")
 
     assert web.recreate().requests() == NEW
     assert registered_webhook(cluster)["failurePolicy"] == "Ignore"
@@ -28,7 +28,7 @@ def test_it_registers_itself(cluster, vpa):
 
 def test_it_shows_the_updater_that_it_is_alive(vpa):
     """It holds the lease that the updater waits for."""
-    vpa.admission().wait_until(lambda: vpa.admission_lease, "the lease")
+    vpa.admission().run_until(lambda: vpa.admission_lease, "the lease")
 
     assert vpa.admission_lease["spec"]["holderIdentity"]
 
@@ -46,7 +46,7 @@ def test_it_serves_a_replaced_certificate(vpa):
 def test_it_registers_a_replaced_authority(cluster, vpa):
     """With `--reload-cert` a new certificate authority reaches the webhook's configuration."""
     admission = vpa.admission("--reload-cert", registers_itself=True)
-    admission.wait_until(lambda: registered_webhook(cluster), "the webhook to be registered")
+    admission.run_until(lambda: registered_webhook(cluster), "the webhook to be registered")
 
     admission.rotate_certificates()
 
@@ -61,7 +61,7 @@ def test_a_running_pod_can_still_be_patched(cluster, vpa):
     web = vpa.workload(requests=OLD)
     web.autoscale().recommend(NEW)
     admission = vpa.admission(registers_itself=True)
-    admission.wait_until(lambda: "updatePolicy" in admission.admitted(), "the API server to call the webhook")
+    admission.run_until(lambda: "updatePolicy" in admission.admitted(), "the API server to call the webhook")
 
     cluster.patch(web.pods[0], {"metadata": {"annotations": {"note": "kept"}}})
 

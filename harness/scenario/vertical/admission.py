@@ -1,6 +1,7 @@
 """An admission controller under test, called by the real API server over TLS."""
 
 import base64
+import contextlib
 import ssl
 from collections.abc import Callable, Sequence
 
@@ -9,7 +10,7 @@ from ...kube.api import ApiError
 from ...kube.objects import Object
 from ...kube.tls import Authority, Identity
 from ...model.component import ADMISSION
-from ...model.errors import HarnessError
+from ...model.errors import HarnessError, MissingFeatureError
 from ...subjects import vpa
 from ...subjects.deployed import SUBJECT_LABEL
 from .advice import Advice, vpa_manifest
@@ -17,6 +18,7 @@ from .advice import Advice, vpa_manifest
 __tracebackhide__ = True
 
 _UNANSWERED = "failed calling webhook"
+_CLOCK_STEP = 4.0  # Seconds. A request that two moves span is still within its time limit of 10.
 
 
 class Admission:
@@ -100,6 +102,17 @@ class Admission:
     def wait_until(self, holds: Callable[[], object], what: str) -> None:
         if not self._environment.waits.poll(holds):
             raise self._environment.waits.timeout(what)
+
+    def run_until(self, holds: Callable[[], object], what: str) -> None:
+        """Waits for something that it does on a timer. The clock moves on meanwhile, where it can be moved."""
+
+        def holds_or_moves() -> object:
+            if not (result := holds()):
+                with contextlib.suppress(MissingFeatureError):
+                    self._environment.clock.advance(_CLOCK_STEP)
+            return result
+
+        self.wait_until(holds_or_moves, what)
 
     def _certify(self) -> Identity:
         return Authority(self._folder, "webhook-ca").issue("webhook", self._port.address.dial)
