@@ -62,6 +62,8 @@ class Clock:
         self.time = time
         self.is_timed: Callable[[Object], bool] = lambda _: True
         """Picks the objects whose timestamps are moved."""
+        self.obstacle: str | None = None
+        """Why no move is safe at present. A case that asks for one skips."""
         self._plane, self._subjects, self._drivers, self._waits, self._rest = plane, subjects, drivers, waits, rest
         self._unaged_kinds = {*_TIMELESS_KINDS, *unaged_kinds}
         self._offsets: dict[Subject, ClockOffset] = {}
@@ -71,6 +73,8 @@ class Clock:
 
     def advance(self, length: float) -> None:
         """Raises MissingFeatureError, before anything has moved, if a running subject's clock is out of reach."""
+        if self.obstacle:
+            raise MissingFeatureError(f"the case moves the clock {self.obstacle}")
         self._rest.wait(with_timers=False)
         self.confirm()
         self._await_subjects()

@@ -50,6 +50,8 @@ class Provider(Protocol):
     """The kinds of the objects that it keeps in step with the cloud. Nothing else may write them."""
     has_slow_deletions: ClassVar[bool]
     """Whether a deletion can stay in flight."""
+    can_move_clock_in_outage: ClassVar[bool]
+    """Nothing holds a subject whose loops fail, so a move may then time out a request that is on its way."""
 
     def __init__(self, cloud: Cloud, plane: ControlPlane, namespace: str, scope: Scope) -> None: ...
 

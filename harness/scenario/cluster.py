@@ -93,7 +93,10 @@ class Cluster:
     def provider_outage(self) -> Iterator[None]:
         self._environment.timeline.add("case", "takes the provider down")
         self._environment.cloud.is_down = True
+        if not self._environment.provider.can_move_clock_in_outage:
+            self._environment.clock.obstacle = "during an outage, which could stall this provider's client"
         yield
+        self._environment.clock.obstacle = None
         self._environment.timeline.add("case", "brings the provider back")
         self._environment.cloud.is_down = False
 

@@ -46,6 +46,7 @@ class Aws:
     manifests: ClassVar[Sequence[Path]] = ()
     own_kinds: ClassVar[Collection[str]] = ()
     has_slow_deletions: ClassVar[bool] = False
+    can_move_clock_in_outage: ClassVar[bool] = True
 
     def __init__(self, cloud: Cloud, plane: ControlPlane, namespace: str, scope: Scope) -> None:
         self.account = Account(cloud)

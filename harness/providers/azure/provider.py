@@ -36,6 +36,7 @@ class Azure:
     manifests: ClassVar[Sequence[Path]] = ()
     own_kinds: ClassVar[Collection[str]] = ()
     has_slow_deletions: ClassVar[bool] = False
+    can_move_clock_in_outage: ClassVar[bool] = False  # After a time-out, Azure's SDK sleeps longer than a case waits.
 
     def __init__(self, cloud: Cloud, plane: ControlPlane, namespace: str, scope: Scope) -> None:
         self.expires_caches = True

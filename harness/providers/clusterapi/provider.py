@@ -47,6 +47,7 @@ class ClusterApi:
     manifests: ClassVar[Sequence[Path]] = sorted((CLUSTERS / "clusterapi").glob("*.yaml"))
     own_kinds: ClassVar[Collection[str]] = ("Machine", "MachineDeployment", "MachineSet", objects.TEMPLATE_KIND)
     has_slow_deletions: ClassVar[bool] = False
+    can_move_clock_in_outage: ClassVar[bool] = True
 
     def __init__(self, cloud: Cloud, plane: ControlPlane, namespace: str, scope: Scope) -> None:
         self._cloud, self._plane, self._namespace, self._scope = cloud, plane, namespace, scope

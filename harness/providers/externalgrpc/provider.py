@@ -27,6 +27,7 @@ class ExternalGrpc:
     manifests: ClassVar[Sequence[Path]] = ()
     own_kinds: ClassVar[Collection[str]] = ()
     has_slow_deletions: ClassVar[bool] = True
+    can_move_clock_in_outage: ClassVar[bool] = True
 
     def __init__(self, cloud: Cloud, plane: ControlPlane, namespace: str, scope: Scope) -> None:
         self._cloud, self._changes, self._scope = cloud, plane.changes, scope
