@@ -7,6 +7,9 @@ ETCD_FLAGS: dict[str, object] = {
     # A lone member still waits out an election before it serves.
     "heartbeat-interval": 10,
     "election-timeout": 50,
+    # A watch that names no version waits 3 s at most for the API server's cache to learn etcd's newest revision.
+    # The API server cannot ask etcd 3.4.16 for that, so etcd has to tell it by itself.
+    "experimental-watch-progress-notify-interval": "1s",
 }
 
 API_SERVER_FLAGS: dict[str, object] = {

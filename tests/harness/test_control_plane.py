@@ -115,3 +115,12 @@ def test_a_pending_pod_never_takes_the_room_of_pods_that_were_loaded_with_it(clu
 
     assert crowd.pending == 20
     assert not [entry for entry in cluster.story().entries if "probe" in entry.text]
+
+
+def test_a_watch_that_names_no_version_starts_after_writes_of_another_kind(cluster):
+    cluster.node_group("a", size=1)
+    cluster.config_map("later", {})
+
+    watch = kubernetes.watch.Watch().stream(kubernetes.client.CoreV1Api(cluster.client).list_node, timeout_seconds=60)
+
+    assert next(watch)["type"] == "ADDED"
