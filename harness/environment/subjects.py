@@ -78,7 +78,7 @@ class Subjects:
                 case=flags,
                 on_exit=self._plane.changes.notify,
             )
-            self._scope.callback(subject.kill)
+            self._scope.callback(subject.end)
             self._requests[subject] = requests
             return subject
 

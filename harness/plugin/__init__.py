@@ -64,6 +64,10 @@ def _register_on_demand(config: pytest.Config) -> None:
         from . import keep_on_failure
 
         register(keep_on_failure)
+    if options.value(config, "source"):
+        from . import sources
+
+        register(sources)
     if options.value(config, "shard"):
         from . import sharding
 

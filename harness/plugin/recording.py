@@ -127,4 +127,5 @@ class ReportWriter:
         ]
         shard = ["--shard={}/{}".format(*options.value(config, "shard"))] if options.value(config, "shard") else []
         selectors = [name for name in map(cases.selector, config.args) if name]
+        narrowing += options.as_arguments(config, ["source"])
         return shlex.join(["scalecheck", "run", *selectors, *narrowing, *options.as_arguments(config), *shard])

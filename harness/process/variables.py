@@ -25,6 +25,10 @@ def child_environment(
     # Python would look for the packages of `pip install --user` under that other home.
     made = {"HOME": str(home), "PYTHONUSERBASE": site.getuserbase()}
     inherited = {name: os.environ[name] for name in (*INHERITED, *passed) if name in os.environ}
+    if inherited.get("GOCOVERDIR"):
+        # Go writes nothing to a folder that is missing, and the child may run in another folder.
+        (counts := Path(inherited["GOCOVERDIR"]).absolute()).mkdir(parents=True, exist_ok=True)
+        inherited["GOCOVERDIR"] = str(counts)
     return made | inherited | {"KUBECONFIG": str(kubeconfig), CHILD_MARK: "1"}
 
 

@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import math
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -34,6 +35,13 @@ def _variable(text: str) -> str:
     if text.isidentifier():
         return text
     raise argparse.ArgumentTypeError("give only the variable's name, and set its value in your environment")
+
+
+def _source(text: str) -> str:
+    """A number, or an address without its scheme and without what a browser adds after the number."""
+    if found := re.fullmatch(r"#?(\d+)|(?:https?://)?(\S+?/(?:pull|issues)/\d+)(?:[/#?]\S*)?", text.strip().lower()):
+        return found[1] or found[2]
+    raise argparse.ArgumentTypeError(f"{text!r} is neither the number nor the address of a pull request or an issue")
 
 
 SETTINGS: dict[str, dict[str, Any]] = {
@@ -87,6 +95,12 @@ FOR_CASES: dict[str, dict[str, Any]] = {
         "help": "Write the report here: HTML, JSON, JUnit XML and Markdown.",
     },
     "keep-on-failure": {"action": "store_true", "help": "Hold the first failed case's cluster open until Ctrl-C."},
+    "source": {
+        "metavar": "NUMBER",
+        "action": "append",
+        "type": _source,
+        "help": "Run only the cases that come from this pull request or issue. It can be an address. Repeatable.",
+    },
     "shard": {"metavar": "I/N", "type": _shard, "help": "Run only the Ith of N equal shares of the cases."},
 }
 """argparse's keywords for the options that only a run of cases has."""

@@ -1,5 +1,6 @@
 """Starts any subject, and keeps watch over it."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from ..model.errors import BrokenSubjectError, InputError, SubjectError
 from ..model.network import Port
+from ..process.supervisor import Process
 from .program import Program, flag_values
 from .site import Site
 
@@ -18,6 +20,7 @@ _BANNER = re.compile(r"\] \"?(?:Starting )?(?:Cluster|Vertical Pod) Autoscaler[^
 _LAST_WORDS = re.compile(r"^(?:panic: |fatal error: |F\d{4} |Traceback )(?s:.*)|^.+\Z", re.MULTILINE)
 _VERBOSE = "--v=4"
 _HTTP_TIMEOUT = 10
+_TIME_TO_EXIT = 10  # Seconds.
 
 
 def command_line(
@@ -69,6 +72,14 @@ class Subject:
 
     def kill(self) -> None:
         self.may_exit = True
+        self.process.kill()
+
+    def end(self) -> None:
+        """Ends it after its case. A Go build that counts its coverage writes the counts only if it exits by itself."""
+        self.may_exit = True
+        if os.environ.get("GOCOVERDIR") and isinstance(self.process, Process) and self.is_running:
+            self.process.terminate()
+            self.process.wait(_TIME_TO_EXIT)
         self.process.kill()
 
     @property

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE
 
+from ..sources import pull
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("aws")]
 
 DISCOVERY = "--node-group-auto-discovery=asg:tag="
@@ -103,7 +105,7 @@ def test_groups_are_not_read_in_every_loop(cluster, aws):
     assert aws.count("DescribeAutoScalingGroups") > before + at_rest
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/8047")
+@pull(8047)
 def test_a_hybrid_node_is_left_alone(cluster):
     """A node whose id is not of EC2 stops no scale-up, is not removed, and causes no warning."""
     group = cluster.node_group("a")

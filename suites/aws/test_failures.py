@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE
 
+from ..sources import pull, report
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("aws")]
 
 LEAST_WASTE = "--expander=least-waste"
@@ -56,7 +58,7 @@ def test_unreadable_activities_leave_the_timeout(cluster, aws, groups):
     autoscaler.run_until(lambda: roomy.added, "the next group to grow", within="2m", every="20s")
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/6911")
+@pull(6911)
 def test_instances_that_come_late_are_not_terminated(cluster, aws):
     """If the missing instances arrive just after their failure was read, the desired capacity stays."""
     group = cluster.node_group("a", size=1, faults=DELIVERS_NOTHING)
@@ -70,7 +72,7 @@ def test_instances_that_come_late_are_not_terminated(cluster, aws):
     assert (group.size, group.refusals, web.running) == (3, 0, 3)
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/issues/9877")
+@report(9877)
 def test_a_terminating_instance_is_not_taken_for_the_new_one(cluster, aws):
     """While a lifecycle hook holds an old instance, a new one that is still booting is not ordered twice."""
     group = cluster.node_group("a", size=1, max=5, faults={"boot_delay": "forever"})

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE
 
+from ..sources import pull
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("aws")]
 
 OPTIONS = "k8s.io/cluster-autoscaler/node-template/autoscaling-options/"
@@ -9,10 +11,6 @@ NAMING_LABELS = [
     *("alpha.eksctl.io/instance-id", "alpha.eksctl.io/nodegroup-name", "eks.amazonaws.com/nodegroup"),
     *("k8s.amazonaws.com/eniConfig", "lifecycle", "topology.ebs.csi.aws.com/zone"),
 ]
-
-
-def pull(number):
-    return pytest.mark.source(f"https://github.com/kubernetes/autoscaler/pull/{number}")
 
 
 @pytest.mark.parametrize(

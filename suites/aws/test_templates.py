@@ -3,6 +3,8 @@ import pytest
 from scalecheck.providers.aws.account import InstanceType, Requirements
 from scalecheck.scenario import ZONE_LABEL
 
+from ..sources import report
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("aws")]
 
 TAGS = "k8s.io/cluster-autoscaler/node-template/"
@@ -57,7 +59,7 @@ def test_required_cpus_decide(cluster, aws, group, place):
     assert ordered(cluster, group, cpu=2) == 2
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/issues/10167")
+@report(10167)
 @pytest.mark.parametrize("mebibytes", [2047, 8192])
 def test_required_memory_decides(cluster, aws, group, mebibytes):
     """Two pods that each need two fifths of the required memory share a node, even from 2 GiB up."""

@@ -1,10 +1,10 @@
 import pytest
 
+from ..sources import pull
 from .status import health
 
 pytestmark = [pytest.mark.ca, pytest.mark.provider("azure")]
 
-PULL = "https://github.com/kubernetes/autoscaler/pull/"
 NEWEST_ON_AZURE_STACK = "2020-06-01"
 
 
@@ -42,7 +42,7 @@ def test_a_new_set_is_found(cluster):
     web.wait_running()
 
 
-@pytest.mark.source(PULL + "7708")
+@pull(7708)
 def test_a_missing_set_is_survived(cluster):
     """The autoscaler starts although --nodes names a set that does not exist."""
     cluster.node_group("a", size=1)
@@ -60,7 +60,7 @@ def test_a_missing_set_does_not_stop_the_others(cluster):
     assert group.added == 1
 
 
-@pytest.mark.source(PULL + "8625")
+@pull(8625)
 @pytest.mark.needs("azure-hosted-pools")
 def test_a_set_in_the_hosted_subscription_is_scaled(cluster, azure):
     """With hostedSubscriptionID, sets are sought there and not in the cluster's own subscription."""
@@ -128,7 +128,7 @@ def test_a_throttled_list_of_vms_does_not_stop_scaling(cluster, azure, is_thrott
     assert group.added == 1
 
 
-@pytest.mark.source(PULL + "7033")
+@pull(7033)
 @pytest.mark.needs("azure-user-agent-suffix")
 def test_the_user_agent_takes_a_suffix(cluster, azure):
     """A vendor's suffix follows the program's name in the user agent."""
@@ -140,7 +140,7 @@ def test_the_user_agent_takes_a_suffix(cluster, azure):
     assert "cluster-autoscaler-x" in azure.calls("list sets")[0].user_agent
 
 
-@pytest.mark.source(PULL + "10082")
+@pull(10082)
 @pytest.mark.parametrize("is_disabled", [True, None], ids=["disabled", "default"])
 def test_a_private_cloud_need_not_be_azure_stack(cluster, azure, is_disabled):
     """With disableAzureStackCloud, a cloud with endpoints of its own is not held to Azure Stack's old API."""

@@ -2,11 +2,11 @@ import pytest
 
 from scalecheck.scenario import DELETION_TAINT, SCALE_DOWN_AT_ONCE
 
+from ..sources import pull
 from .status import health, target
 
 pytestmark = [pytest.mark.ca, pytest.mark.provider("azure")]
 
-PULL = "https://github.com/kubernetes/autoscaler/pull/"
 FAILURE = "InternalExecutionError"
 PAST_THE_NEXT_POLL = "11s"
 
@@ -31,7 +31,7 @@ def test_a_slow_deletion_keeps_the_minimum(cluster, azure, is_strict):
     assert group.size == 1
 
 
-@pytest.mark.source(PULL + "7481")
+@pull(7481)
 @pytest.mark.needs("azure-strict-cache")
 @pytest.mark.parametrize(("is_strict", "meanwhile"), [(None, 0), (True, 1)], ids=["default", "strict"])
 def test_when_a_deletion_lowers_the_target(cluster, azure, is_strict, meanwhile):
@@ -48,7 +48,7 @@ def test_when_a_deletion_lowers_the_target(cluster, azure, is_strict, meanwhile)
     autoscaler.wait_until(lambda: target(autoscaler) == 0, "the target to drop")
 
 
-@pytest.mark.source(PULL + "9867")
+@pull(9867)
 def test_a_vm_that_is_being_deleted_is_not_ready(cluster, azure):
     """While Azure deletes a VM, the status counts its node as being deleted."""
     cluster.node_group("a", size=2, min=1)
@@ -59,7 +59,7 @@ def test_a_vm_that_is_being_deleted_is_not_ready(cluster, azure):
     assert (registered["ready"], registered.get("beingDeleted", 0)) == (1, 1)
 
 
-@pytest.mark.source(PULL + "9779")
+@pull(9779)
 def test_a_failed_deletion_restores_the_target(cluster, azure):
     """When the operation of a deletion fails, the VM counts again without waiting for the cache to expire."""
     cluster.node_group("a", size=1)
@@ -68,7 +68,7 @@ def test_a_failed_deletion_restores_the_target(cluster, azure):
     assert target(after_a_deletion(cluster, azure)) == 1
 
 
-@pytest.mark.source(PULL + "9779")
+@pull(9779)
 def test_failing_to_delete_a_failed_vm_is_survived(cluster, azure):
     """The autoscaler goes on asking until Azure does delete a failed VM."""
     group = cluster.node_group("a", faults={"stock": 0})
@@ -93,7 +93,7 @@ def test_a_node_whose_deletion_failed_is_not_left_tainted(cluster, azure):
     assert not is_stranded
 
 
-@pytest.mark.source(PULL + "9505")
+@pull(9505)
 def test_a_preempted_deletion_is_repeated(cluster, azure):
     """A deletion that Azure gave up for another operation on the set is asked for again."""
     group = cluster.node_group("a", size=1)

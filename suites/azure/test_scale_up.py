@@ -1,8 +1,9 @@
 import pytest
 
+from ..sources import pull
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("azure")]
 
-PULL = "https://github.com/kubernetes/autoscaler/pull/"
 LEAST_WASTE = "--expander=least-waste"
 FORCE = "--force-delete-failed-nodes"
 SHORT_TIMEOUT = "--max-node-provision-time=5m"
@@ -40,7 +41,7 @@ def test_a_failed_operation_backs_the_set_off(cluster, azure):
     assert (len(azure.calls("set capacity")), roomy.added) == (2, 1)
 
 
-@pytest.mark.source(PULL + "7531")
+@pull(7531)
 @pytest.mark.needs("azure-fast-delete-switch")
 @pytest.mark.parametrize(("is_fast", "sizes"), [(None, (1, 0)), (True, (0, 1))], ids=["default", "fast"])
 def test_a_failed_vm_goes_at_once_only_on_request(cluster, azure, is_fast, sizes):
@@ -53,7 +54,7 @@ def test_a_failed_vm_goes_at_once_only_on_request(cluster, azure, is_fast, sizes
     assert (snug.size, roomy.size) == sizes
 
 
-@pytest.mark.source(PULL + "7750")
+@pull(7750)
 def test_a_failed_vm_goes_after_the_provisioning_time(cluster, azure):
     """By default a failed VM is deleted like one that never registers, and the next set serves the pod."""
     snug, roomy = snug_and_roomy(cluster, stock=0)
@@ -64,12 +65,12 @@ def test_a_failed_vm_goes_after_the_provisioning_time(cluster, azure):
     assert (snug.increases, snug.size, roomy.increases) == ([1], 0, [1])
 
 
-@pytest.mark.source(PULL + "7526")
+@pull(7526)
 @pytest.mark.parametrize(
     ("switch", "sizes"),
     [
         ("file", (0, 1)),
-        pytest.param("variable", (0, 1), marks=pytest.mark.source(PULL + "7326")),
+        pytest.param("variable", (0, 1), marks=pull(7326)),
         ("none", (1, 0)),
     ],
     ids=["file", "variable", "none"],
@@ -88,7 +89,7 @@ def test_a_vm_whose_set_up_failed_is_replaced(cluster, azure, switch, sizes):
     assert (snug.size, roomy.size) == sizes
 
 
-@pytest.mark.source(PULL + "8387")
+@pull(8387)
 @pytest.mark.parametrize(("flags", "size"), [([], 1), ([FORCE], 0)], ids=["kept", "forced"])
 def test_a_failed_vm_at_the_minimum(cluster, azure, flags, size):
     """A failed VM that a set needs for its minimum is deleted only by force."""
@@ -101,7 +102,7 @@ def test_a_failed_vm_at_the_minimum(cluster, azure, flags, size):
     assert (group.increases, group.size) == ([1], size)
 
 
-@pytest.mark.source(PULL + "9783")
+@pull(9783)
 @pytest.mark.needs("azure-etag")
 @pytest.mark.parametrize(("outside", "size"), [(1, 2), (5, 5)], ids=["unchanged", "grown"])
 def test_an_increase_does_not_undo_a_concurrent_one(cluster, azure, outside, size):
@@ -118,7 +119,7 @@ def test_an_increase_does_not_undo_a_concurrent_one(cluster, azure, outside, siz
     assert (len(azure.calls("set capacity")), group.size) == (1, size)
 
 
-@pytest.mark.source(PULL + "7579")
+@pull(7579)
 def test_an_evicted_spot_vm_is_replaced(cluster, azure):
     """When Azure takes a Spot VM back and lowers the capacity, its pod gets a new node."""
     group = cluster.node_group("a", size=2, max=2)

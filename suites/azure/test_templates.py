@@ -2,9 +2,10 @@ import pytest
 
 from scalecheck.scenario import ZONE_LABEL, Template
 
+from ..sources import pull
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("azure")]
 
-PULL = "https://github.com/kubernetes/autoscaler/pull/"
 TEMPLATE = "k8s.io_cluster-autoscaler_node-template_"
 ARCH, OS = "kubernetes.io/arch", "kubernetes.io/os"
 AGENT_POOL = "kubernetes.azure.com/agentpool"
@@ -42,7 +43,7 @@ def test_an_unknown_sku_stops_only_its_own_set(cluster, azure):
     assert (unknown.added, known.added) == (0, 1)
 
 
-@pytest.mark.source(PULL + "7254")
+@pull(7254)
 @pytest.mark.needs("azure-sku-api")
 def test_a_new_sku_is_looked_up(cluster, azure):
     """With enableDynamicInstanceList, a SKU that the built-in list lacks is taken from Azure's catalogue."""
@@ -57,7 +58,7 @@ def test_a_new_sku_is_looked_up(cluster, azure):
     web.wait_running()
 
 
-@pytest.mark.source(PULL + "9331")
+@pull(9331)
 @pytest.mark.parametrize(("arch", "added"), [("arm64", 1), ("amd64", 0)])
 def test_an_arm_sku_makes_arm_nodes(cluster, azure, arch, added):
     """An empty set of an Arm SKU grows for a pod that needs arm64, and not for one that needs amd64."""
@@ -95,7 +96,7 @@ def test_the_os_disk_is_the_ephemeral_storage(cluster, azure, disk, added):
     assert group.added == added
 
 
-@pytest.mark.source(PULL + "7013")
+@pull(7013)
 @pytest.mark.parametrize(("allowed", "added"), [((1, 2), 1), ((3,), 0)], ids=["its-zones", "another-zone"])
 def test_a_set_in_two_zones_grows_from_zero(cluster, allowed, added):
     """An empty set that spans zones grows for a pod that accepts each of them."""
@@ -127,14 +128,14 @@ def grows_for_its_pool_name(cluster, azure):
     return group.added > 0
 
 
-@pytest.mark.source(PULL + "7208")
+@pull(7208)
 @pytest.mark.needs("azure-aks-labels")
 def test_the_labels_of_aks_are_predicted(cluster, azure):
     """An empty set of AKS grows for a pod that selects its pool, although no tag declares that label."""
     assert grows_for_its_pool_name(cluster, azure)
 
 
-@pytest.mark.source(PULL + "8324")
+@pull(8324)
 @pytest.mark.needs("azure-prediction-switch")
 def test_predicted_labels_can_be_switched_off(cluster, azure):
     """Without enableLabelPredictionsOnTemplate, that set does not grow."""
@@ -143,7 +144,7 @@ def test_predicted_labels_can_be_switched_off(cluster, azure):
     assert not grows_for_its_pool_name(cluster, azure)
 
 
-@pytest.mark.source(PULL + "6634")
+@pull(6634)
 @pytest.mark.parametrize(("label", "shares"), [("poolName", [3, 3]), ("team", [0, 6])])
 def test_the_labels_of_aks_do_not_set_pools_apart(cluster, label, shares):
     """Pools that differ only in a label that AKS gives them are balanced, unlike those that differ in another."""

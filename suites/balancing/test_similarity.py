@@ -1,6 +1,8 @@
 import pytest
 
-pytestmark = [pytest.mark.ca, pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/3124")]
+from ..sources import pull
+
+pytestmark = [pytest.mark.ca, pull(3124)]
 
 BALANCE = "--balance-similar-node-groups"
 SHARED, NOT_SHARED = [1, 1], [0, 2]
@@ -48,14 +50,14 @@ def test_balancing_is_off_by_default(cluster):
     assert split(cluster) == NOT_SHARED
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/5402")
+@pull(5402)
 @pytest.mark.parametrize(("memory", "expected"), [("15360M", SHARED), ("15359M", NOT_SHARED)], ids=["at", "past"])
 def test_memory_ratio_flag(cluster, memory, expected):
     """--memory-difference-ratio moves the tolerance."""
     assert split(cluster, BALANCE, "--memory-difference-ratio=0.04", b={"memory": memory}) == expected
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/5402")
+@pull(5402)
 @pytest.mark.parametrize(
     ("widened", "expected"),
     [

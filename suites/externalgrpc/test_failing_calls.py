@@ -4,10 +4,12 @@ import pytest
 
 from scalecheck.scenario import DELETION_TAINT, SCALE_DOWN_AT_ONCE, SOFT_TAINT, GroupOptions
 
+from ..sources import pull
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("externalgrpc")]
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/8402")
+@pull(8402)
 def test_a_group_without_a_template_holds_up_no_scale_down(cluster, grpc_provider):
     """Another group still loses its empty node."""
     cluster.node_group("broken")
@@ -19,7 +21,7 @@ def test_a_group_without_a_template_holds_up_no_scale_down(cluster, grpc_provide
     assert spare.size == 0
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/8402")
+@pull(8402)
 def test_a_group_without_a_template_holds_up_no_scale_up(cluster, grpc_provider):
     """The pod gets a node from the group that fits it less well."""
     snug, roomy = cluster.node_group("snug", cpu=4), cluster.node_group("roomy", cpu=8)
@@ -31,7 +33,7 @@ def test_a_group_without_a_template_holds_up_no_scale_up(cluster, grpc_provider)
     assert (snug.added, roomy.added) == (0, 1)
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/9046")
+@pull(9046)
 def test_a_node_whose_group_is_unknown_does_not_end_the_loop(cluster, grpc_provider):
     """Another group's empty node is still found unneeded. Its removal may wait, since the limits count every node."""
     (node,) = cluster.node_group("a", size=1, min=1).nodes

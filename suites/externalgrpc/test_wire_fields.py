@@ -4,6 +4,8 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE, GroupOptions
 
+from ..sources import pull
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("externalgrpc")]
 
 
@@ -21,7 +23,7 @@ def start(cluster, grpc_provider):
     return start
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/8747")
+@pull(8747)
 def test_a_template_is_read_from_the_new_field(cluster, start):
     """An empty group grows by as many nodes as its template calls for."""
     autoscaler = start()
@@ -33,7 +35,7 @@ def test_a_template_is_read_from_the_new_field(cluster, start):
     assert group.increases == [2]
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/8747")
+@pull(8747)
 def test_a_groups_timer_is_read_from_the_new_field(cluster, start):
     """An empty node stays for its group's five minutes, although the flag allows none."""
     autoscaler = start(SCALE_DOWN_AT_ONCE)
@@ -49,7 +51,7 @@ def test_a_groups_timer_is_read_from_the_new_field(cluster, start):
     assert group.size == 0
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/8660")
+@pull(8660)
 @pytest.mark.parametrize("cheapest", ["a", "c"])
 def test_prices_are_asked_for_in_the_new_fields(cluster, start, cheapest):
     """The provider refuses a request that has its period or its pod only in the old fields."""

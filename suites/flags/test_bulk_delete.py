@@ -2,7 +2,9 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE
 
-pytestmark = [pytest.mark.ca, pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/5890")]
+from ..sources import pull, report
+
+pytestmark = [pytest.mark.ca, pull(5890)]
 
 E = "--max-empty-bulk-delete"
 P = "--max-scale-down-parallelism"
@@ -60,7 +62,7 @@ def test_the_old_flag_is_deprecated(cluster, flag, warns):
     assert any(E[2:] in warning and "deprecat" in warning for warning in warnings) == warns
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/issues/5870")
+@report(5870)
 def test_nodes_cut_from_a_batch_keep_their_timers(cluster):
     """Nodes that did not fit into one batch go in the next, without being unneeded all over again."""
     group = cluster.node_group("a", size=6, faults={"delete_delay": "forever"})

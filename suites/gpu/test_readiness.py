@@ -1,6 +1,8 @@
 import pytest
 
-pytestmark = [pytest.mark.ca, pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/2924")]
+from ..sources import pull, report
+
+pytestmark = [pytest.mark.ca, pull(2924)]
 
 AWS = "k8s.amazonaws.com/accelerator"
 GCE = "cloud.google.com/gke-accelerator"
@@ -34,7 +36,7 @@ def test_a_labelled_node_is_waited_for_beside_a_busy_one(cluster):
     assert group.increases == [1]
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/issues/1949")
+@report(1949)
 @pytest.mark.parametrize("labels", [{}, {GCE: "t4"}], ids=["no-label", "another-providers-label"])
 def test_an_unlabelled_node_causes_a_needless_scale_up(cluster, labels):
     """Without the provider's label the node looks ready and useless, so the group grows to its maximum."""

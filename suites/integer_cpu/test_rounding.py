@@ -2,7 +2,9 @@ import pytest
 
 from scalecheck.scenario.vertical import resources, steady
 
-pytestmark = [pytest.mark.vpa, pytest.mark.source("https://github.com/kubernetes/autoscaler/pull/5313")]
+from ..sources import pull
+
+pytestmark = [pytest.mark.vpa, pull(5313)]
 
 ENABLED = "--cpu-integer-post-processor-enabled"
 USAGE = steady(cpu="1100m", memory="1Gi", during="71m")

@@ -2,11 +2,9 @@ import pytest
 
 from scalecheck.scenario import HOSTNAME_LABEL, SCALE_DOWN_AT_ONCE, SOFT_TAINT, ZONE_LABEL, spread_of
 
+from ..sources import report
+
 pytestmark = pytest.mark.ca
-
-
-def report(number):
-    return pytest.mark.source(f"https://github.com/kubernetes/autoscaler/issues/{number}")
 
 
 @report(5381)

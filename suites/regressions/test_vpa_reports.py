@@ -2,13 +2,14 @@ import pytest
 
 from scalecheck.scenario.vertical import GI, MI, resources, steady
 
+from ..sources import report
+
 pytestmark = pytest.mark.vpa
 
-ISSUES = "https://github.com/kubernetes/autoscaler/issues"
 WHOLE_CPUS = "--cpu-integer-post-processor-enabled"
 
 
-@pytest.mark.source(f"{ISSUES}/4981")
+@report(4981)
 def test_a_pod_that_dies_before_its_first_metrics_gets_more_memory(vpa):
     """An OOM kill at every start is enough for a recommendation above the failing request."""
     web = vpa.workload(requests=resources(memory="1Gi"))
@@ -21,7 +22,7 @@ def test_a_pod_that_dies_before_its_first_metrics_gets_more_memory(vpa):
     assert advice.target().memory == 1_555_165_137
 
 
-@pytest.mark.source(f"{ISSUES}/6236")
+@report(6236)
 def test_an_oom_kill_in_a_job_is_noticed(vpa):
     """A container that is never restarted shows its OOM kill only as its final state, and that counts."""
     nightly = vpa.workload("nightly", kind="CronJob", requests=resources(memory="100Mi"))
@@ -34,7 +35,7 @@ def test_an_oom_kill_in_a_job_is_noticed(vpa):
     assert advice.target().memory == 248_153_480
 
 
-@pytest.mark.source(f"{ISSUES}/7726")
+@report(7726)
 def test_a_faded_bucket_does_not_empty_a_checkpoint(vpa):
     """Memory stays at its saved level when the checkpoint's lowest bucket is too light to count."""
     advice = vpa.workload().autoscale(policy={"minAllowed": {"memory": "300Mi"}})
@@ -47,7 +48,7 @@ def test_a_faded_bucket_does_not_empty_a_checkpoint(vpa):
     assert advice.target().memory == 4_992_073_454
 
 
-@pytest.mark.source(f"{ISSUES}/5236")
+@report(5236)
 def test_only_the_pinned_container_starts_with_whole_cpus(vpa):
     """Of containers that each need 3.86 cores, the one marked `true` starts with 4, or with its fractional maximum."""
     marks = {"main": "true", "capped": "true", "declined": "false"}
@@ -66,7 +67,7 @@ def test_only_the_pinned_container_starts_with_whole_cpus(vpa):
     assert [pod.requests(name).cpu for name in (*marks, "unmarked")] == [4000, 3900, 3860, 3860]
 
 
-@pytest.mark.source(f"{ISSUES}/8401")
+@report(8401)
 @pytest.mark.parametrize(
     ("policy", "limit_range", "memory"),
     [

@@ -2,12 +2,14 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE
 
+from ..sources import report
+
 pytestmark = [pytest.mark.ca, pytest.mark.scale]
 
 A_WHILE = 240  # Seconds beyond the usual patience. Each node and pod costs the API server several writes.
 
 
-@pytest.mark.source("https://github.com/kubernetes/autoscaler/issues/5870")
+@report(5870)
 @pytest.mark.parametrize("flag", ["max-empty-bulk-delete", "max-scale-down-parallelism"])
 def test_a_thousand_empty_nodes_go_in_one_wave(cluster, flag):
     """Either flag alone lets a thousand deletions be in flight at once."""

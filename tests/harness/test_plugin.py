@@ -38,6 +38,8 @@ def test_suites_are_found_from_any_folder_whose_conftest_is_left_alone(pytester,
         ("gpus", "neither a path nor a suite. Did you mean gpu?"),
         ("--autoscaler=./ca --cloud-provider aws", "Choose the provider with --provider"),
         ("--autoscaler=./ca --kubeconfig=mine", "--kubeconfig cannot be given"),
+        ("--source=the fix", "neither the number nor the address"),
+        ("--source=924", "none of these cases is marked as coming from 924"),
         ("--pass-env=TOKEN=x", "give only the variable's name"),
     ],
 )
@@ -47,6 +49,22 @@ def test_a_usage_error_names_its_cause_and_runs_nothing(run, argument, message):
     assert result.ret == pytest.ExitCode.USAGE_ERROR
     assert message in result.stderr.str()
     assert "Traceback" not in result.stderr.str()
+
+
+@pytest.mark.parametrize("source", ["7964", "#7964", "https://GitHub.com/kubernetes/autoscaler/pull/7964/files?w=1"])
+def test_cases_are_selected_by_their_source(run, source):
+    result = run("regressions", "--source", source, "--source=4992", "--collect-only", "-q")
+
+    assert sorted(re.findall(r"::test_(\d+)", result.stdout.str())) == ["4992", "7964"]
+
+
+def test_a_subject_gets_the_time_to_write_its_coverage(pytester, run, subject, monkeypatch):
+    monkeypatch.setenv("GOCOVERDIR", "counts")
+    counting = """trap 'sleep 0.2; touch "$GOCOVERDIR/written"; exit' TERM; $REAL "$@" & wait"""
+
+    run("regressions", "--source=4992", subject(on_start=counting)).assert_outcomes(passed=1)
+
+    assert (pytester.path / "counts" / "written").exists()
 
 
 def test_a_subject_that_hangs_on_help_is_a_usage_error(run, subject):
