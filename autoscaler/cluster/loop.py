@@ -12,6 +12,7 @@ from ..runtime.events import EventRecorder
 from ..runtime.metrics import set_only
 from ..runtime.moment import Moment
 from .decide import demand, expanders
+from .decide.drivers import awaiting_drivers
 from .decide.health import ClusterHealth, HealthTracker
 from .decide.limits import NODES, Limits
 from .decide.scale_down import InFlight, ScaleDownPlanner
@@ -27,6 +28,7 @@ from .kube.taints import Taints
 from .kube.watch import ClusterWatch
 from .metrics import Metrics
 from .model.groups import Group, GroupOptions
+from .model.nodes import Node
 from .model.pods import Pod, Verdict
 from .model.snapshot import Snapshot
 from .options import Options
@@ -121,7 +123,10 @@ class Autoscaler:
         groups, gpu_label = self._provider.groups(self._defaults), self._provider.gpu_label()
         snapshot, now = self._watch.snapshot(), clock.now()
         workload = demand.sort_pods(snapshot.pods, self._options)
-        cluster = self._tracker.assess(groups, snapshot.nodes, gpu_label, now)
+        starting = set()
+        if snapshot.devices.classes or self._options.enable_csi_node_aware_scheduling:
+            starting = awaiting_drivers(groups, snapshot.nodes, self._model_of, self._options, now.wall)
+        cluster = self._tracker.assess(groups, snapshot.nodes, gpu_label, now, starting)
         self._templates.learn(cluster, workload.on_node, now)
         self._grower.report_failures(cluster)
         self._metrics.observe(cluster)
@@ -136,7 +141,16 @@ class Autoscaler:
                 log.warning(f"Group {group.id} has no template and cannot grow: {error}")
                 return None
 
+        if snapshot.devices.classes:
+            self._metrics.observe_pools(cluster, template_of)
         return _View(now, snapshot, workload, cluster, template_of, in_flight)
+
+    def _model_of(self, group: Group) -> Node | None:
+        try:
+            template = self._templates.example(group) or self._provider.template(group)
+        except CloudError:
+            return None
+        return template.node if template else None
 
     def _scale(self, view: _View) -> bool:
         options, pending = self._options, view.workload.pending

@@ -1,11 +1,14 @@
 """The metrics, under upstream's names."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..runtime import clock
 from ..runtime.metrics import Registry, set_only
+from .decide.drivers import pool_differences
 from .decide.health import ClusterHealth, State
+from .decide.templates import TemplateOf
 from .model.nodes import Node
 from .options import Options
 
@@ -36,12 +39,12 @@ class Metrics:
         self.unschedulable_pods = gauge("unschedulable_pods_count", "Pods waiting for a node", "type")
         self.skipped = counter("skipped_scale_events_count", "Scalings that a limit stopped", "direction", "reason")
 
-        self._scaled_up = counter("scaled_up_nodes_total", "Nodes added", *_GPU)
+        self._scaled_up = counter("scaled_up_nodes_total", "Nodes added", *_GPU, "dra_drivers")
         self._scaled_up_gpu = counter("scaled_up_gpu_nodes_total", "GPU nodes added", *_GPU)
         self.failed_scale_ups = counter("failed_scale_ups_total", "Scale-ups that failed", "reason")
         self.unregistered_removed = counter("old_unregistered_nodes_removed_count", "Unregistered instances deleted")
 
-        self._scaled_down = counter("scaled_down_nodes_total", "Nodes removed", "reason", *_GPU)
+        self._scaled_down = counter("scaled_down_nodes_total", "Nodes removed", "reason", *_GPU, "dra_drivers")
         self._scaled_down_gpu = counter("scaled_down_gpu_nodes_total", "GPU nodes removed", "reason", *_GPU)
         self.evicted_pods = counter("evicted_pods_total", "Evictions", "eviction_result")
         self.unneeded = gauge("unneeded_nodes_count", "Nodes that could be removed")
@@ -55,12 +58,16 @@ class Metrics:
         self._group_healthy = gauge("node_group_healthiness", "1 if a group is healthy", "node_group")
         self._group_backoff = gauge("node_group_backoff_status", "1 if a group is backed off", "node_group", "reason")
 
+        self._unlike_pools = gauge(
+            "dra_node_template_resources_mismatch", "DRA pools that depart from the template", "driver", "mismatch_type"
+        )
+
         cores = gauge("cpu_limits_cores", "Bounds on the cluster's cores", "direction")
         memory = gauge("memory_limits_bytes", "Bounds on the cluster's memory", "direction")
         for index, direction in enumerate(("minimum", "maximum")):
             cores.labels(direction).set(options.cores_total[index])
             memory.labels(direction).set(options.memory_total[index] << 30)
-        self._scaled_up.labels("", "")
+        self._scaled_up.labels("", "", "")
 
     @contextmanager
     def timed(self, function: str) -> Iterator[None]:
@@ -70,13 +77,13 @@ class Metrics:
 
     def scaled_up(self, node: Node, gpu_label: str, count: int) -> None:
         gpu = _gpu_labels(node, gpu_label)
-        self._scaled_up.labels(*gpu).inc(count)
+        self._scaled_up.labels(*gpu, _dra_drivers(node)).inc(count)
         if any(gpu):
             self._scaled_up_gpu.labels(*gpu).inc(count)
 
     def scaled_down(self, node: Node, gpu_label: str, reason: str) -> None:
         gpu = _gpu_labels(node, gpu_label)
-        self._scaled_down.labels(reason, *gpu).inc()
+        self._scaled_down.labels(reason, *gpu, _dra_drivers(node)).inc()
         if any(gpu):
             self._scaled_down_gpu.labels(reason, *gpu).inc()
 
@@ -101,6 +108,18 @@ class Metrics:
                 self._group_backoff, {(n, h.backoff.code if h.backoff else ""): bool(h.backoff) for n, h in groups}
             )
 
+    def observe_pools(self, cluster: ClusterHealth, template_of: TemplateOf) -> None:
+        found = Counter[tuple[str, ...]]()
+        for health in cluster.groups.values():
+            for node in health.nodes:
+                if node.name in cluster.ready_nodes and (template := template_of(health.group)):
+                    found.update(pool_differences(template.node, node))
+        set_only(self._unlike_pools, found)
+
 
 def _gpu_labels(node: Node, gpu_label: str) -> tuple[str, str]:
     return node.gpu_resource or "", node.labels.get(gpu_label, "generic" if node.gpu_resource else "")
+
+
+def _dra_drivers(node: Node) -> str:
+    return ",".join(sorted({pool.driver for pool in node.pools}))

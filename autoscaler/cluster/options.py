@@ -103,6 +103,8 @@ class Options(flags.ElectionFlags):
     gpu_total = repeated(_gpu_range, "Least and most GPUs of one type in the cluster, as type:min:max")
     node_info_cache_expire_time = duration("87600h", "How long a node that has gone serves as its group's template")
     max_nodes_per_scaleup = integer(1000, "Most nodes added at once; 0 for no limit", minimum=0)
+    enable_dynamic_resource_allocation = boolean(True, "Simulate DRA's claims and devices; cannot be turned off")
+    enable_csi_node_aware_scheduling = boolean(False, "Wait for the CSI drivers that a group's other nodes have")
 
     # Failures
     max_node_provision_time = duration("15m", "How long a requested node may take to arrive")
@@ -160,8 +162,8 @@ class Options(flags.ElectionFlags):
         """
         allowed-scheduler-names async-node-groups capacity-buffer-controller-enabled
         capacity-buffer-pod-injection-enabled capacity-quotas-enabled cluster-name debugging-snapshot-enabled
-        dynamic-node-delete-delay-after-taint-enabled enable-csi-node-aware-scheduling
-        enable-dynamic-resource-allocation enable-proactive-scaleup enable-provisioning-requests estimator
+        dynamic-node-delete-delay-after-taint-enabled
+        enable-proactive-scaleup enable-provisioning-requests estimator
         fastpath-binpacking-enabled feature-gates force-delete-failed-nodes grpc-expander-cert grpc-expander-url
         kubernetes max-binpacking-time max-nodegroup-binpacking-duration node-deletion-candidate-ttl
         parallel-drain profiling regional salvo-scale-up
@@ -176,6 +178,8 @@ class Options(flags.ElectionFlags):
             raise FlagError("--drain-priority-config cannot be used with --max-graceful-termination-sec")
         if self.node_group_auto_discovery and self.cloud_provider == "externalgrpc":
             raise FlagError("--node-group-auto-discovery needs --cloud-provider=clusterapi or aws")
+        if not self.enable_dynamic_resource_allocation:
+            raise FlagError("--enable-dynamic-resource-allocation cannot be turned off")
         if self.nodes and self.cloud_provider != "aws":
             raise FlagError("--nodes needs --cloud-provider=aws")
         if self.balancing_label and self.balancing_ignore_label:

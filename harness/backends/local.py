@@ -57,7 +57,8 @@ def start(settings: Settings, changes: ChangeSignal, *, stock: bool = False) -> 
     """No case can run on a `stock` control plane. It is what benchmarks compare with."""
     programs = find_programs(settings)
     release = releases.release_of(programs, settings)
-    tuning = {} if stock else _TUNING | {"kube-controller-manager": controller_flags(settings)}
+    controllers = controller_flags(settings, has_dra=release >= releases.FIRST_WITH_DRA)
+    tuning = {} if stock else _TUNING | {"kube-controller-manager": controllers}
     with (
         scratch_folder() as folder,
         contextlib.closing(_Processes(programs, release, folder, changes, tuning)) as processes,

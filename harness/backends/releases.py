@@ -12,6 +12,8 @@ from ..model.settings import Settings
 from ..process.variables import child_environment
 
 OLDEST = Version("1.17")
+FIRST_WITH_DRA = Version("1.26")
+"""An older controller manager does not start if it is asked for the controller of claims."""
 
 
 class _Difference(NamedTuple):

@@ -43,6 +43,7 @@ _FOR_LIVE_CLUSTERS = (
 )
 
 
-def controller_flags(settings: Settings) -> dict[str, object]:
+def controller_flags(settings: Settings, *, has_dra: bool = True) -> dict[str, object]:
     controllers = [*_CONTROLLERS, *(_FOR_LIVE_CLUSTERS if settings.is_live else ())]
+    controllers += ["resource-claim-controller"] if has_dra else []
     return _CONTROLLER_MANAGER_FLAGS | {"controllers": ",".join(controllers)}

@@ -45,6 +45,11 @@ def reasons(mirror: Mirror, is_due_to_age: Callable[[Object], bool]) -> Iterator
         if doing := "is about to be aged" if is_due_to_age(pod) else _pod_activity(pod, nodes, stuck):
             yield f"pod {name_of(pod)} {doing}"
     yield from _controller_reasons(mirror, nodes, owned)
+    if claims := mirror.list("ResourceClaim"):
+        unfinished = {pod["metadata"]["uid"] for pod in pods if not objects.is_finished(pod)}
+        for claim in claims:
+            if any(each["uid"] not in unfinished for each in claim.get("status", {}).get("reservedFor", ())):
+                yield f"ResourceClaim {name_of(claim)} is reserved for a pod that has ended"
 
 
 def _controller_reasons(

@@ -19,6 +19,8 @@ Listener = Callable[[Object | None, Object | None], None]
 """Gets the object before and after a change. It runs in the mirror's thread, so it must not wait."""
 
 _SYNC_TIMEOUT = 60.0
+_SERVED_AS = {"resource.k8s.io/v1beta2": "resource.k8s.io/v1"}
+"""Kubernetes 1.34 stores these objects in a version that it does not serve. The two have the same fields."""
 
 
 class Mirror:
@@ -121,5 +123,7 @@ def _decode(record: Record) -> Object | None:
     item = msgspec.json.decode(record.value, type=Object)
     if "name" not in item.get("metadata", {}):
         return None
+    if served := _SERVED_AS.get(item.get("apiVersion", "")):
+        item["apiVersion"] = served
     item["metadata"]["resourceVersion"] = str(record.mod_revision)
     return item

@@ -39,6 +39,11 @@ def storage_class(
     }
 
 
+def attach_limit_of(storage: Object) -> int:
+    limit = storage["metadata"].get("annotations", {}).get(ATTACH_LIMIT_ANNOTATION, "")
+    return int(limit) if limit.isdecimal() else DEFAULT_ATTACH_LIMIT
+
+
 class CsiDriver:
     """Listens to the mirror, and does nothing until it has a class. `queue` runs its jobs one after another."""
 
@@ -48,6 +53,7 @@ class CsiDriver:
         self._api, self._mirror, self._queue = api, mirror, queue
         self._attach_limit: int | None = None
         self._nodes: set[str] = set()
+        self._held_back: set[str] = set()
         self._provisioned: set[str] = set()
         self._turns = itertools.count()
 
@@ -68,8 +74,21 @@ class CsiDriver:
         if self._attach_limit is None or name in self._nodes or self._mirror.get("CSINode", name):
             return
         self._nodes.add(name)
+        self._api.create(_csi_node(name) | self._drivers_on(name))
+
+    def hold_back(self, name: str) -> None:
+        """The node registers with a CSINode that lists no driver, as a real one does until the driver's pod runs."""
+        self._held_back.add(name)
+        self.add_node(name)
+
+    def start_on(self, name: str) -> None:
+        self._held_back.discard(name)
+        if name in self._nodes:
+            self._api.patch(_csi_node(name), self._drivers_on(name))
+
+    def _drivers_on(self, name: str) -> Object:
         driver = {"name": DRIVER, "nodeID": name, "allocatable": {"count": self._attach_limit}}
-        self._api.create(_csi_node(name) | {"spec": {"drivers": [driver]}})
+        return {"spec": {"drivers": [] if name in self._held_back else [driver]}}
 
     def _remove_node(self, name: str) -> None:
         if name in self._nodes:
@@ -82,8 +101,7 @@ class CsiDriver:
 
     def _take_on(self, storage: Object) -> None:
         if self._attach_limit is None:
-            limit = storage["metadata"].get("annotations", {}).get(ATTACH_LIMIT_ANNOTATION, "")
-            self._attach_limit = int(limit) if limit.isdecimal() else DEFAULT_ATTACH_LIMIT
+            self._attach_limit = attach_limit_of(storage)
             for node in self._mirror.list("Node"):
                 self.add_node(name_of(node))
         for claim in self._mirror.list("PersistentVolumeClaim"):

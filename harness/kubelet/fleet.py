@@ -15,7 +15,7 @@ from ..model.machine import Machine, node_condition
 from ..model.shape import GPU_RESOURCE, Faults, parse_taint
 from ..model.units import seconds
 from ..process.worker import Worker
-from . import pods, resize
+from . import dra, pods, resize
 from .csi import CsiDriver
 
 _ESTABLISHED_AGE = 3600  # Seconds; past every allowance that autoscalers make for new nodes.
@@ -34,11 +34,14 @@ class Kubelets:
         self._time = time
         self.csi = CsiDriver(api, mirror, self.queue)
         self._registered: set[str] = set()
+        self._slices: dict[str, list[Object]] = {}
         self._timed: set[tuple[str, str]] = set()
 
     def establish(self, machines: Sequence[Machine]) -> None:
         """Adds nodes that have been running for an hour."""
         self._registered |= {machine.name for machine in machines}
+        for machine in machines:
+            self._publish_devices(machine)
         self._etcd_writer.plant([machine.node() for machine in machines], age=_ESTABLISHED_AGE)
 
     def register(self, machine: Machine, faults: Faults) -> None:
@@ -54,7 +57,11 @@ class Kubelets:
             # Static pods come first, as on a real node, so that the scheduler never gives their room away.
             for name, cpu in machine.static_pods.items():
                 self._api.create(pods.mirror_pod(name, machine.name, cpu))
-            self.csi.add_node(machine.name)
+            if seconds(faults.driver_delay):
+                self.csi.hold_back(machine.name)
+            else:
+                self.csi.add_node(machine.name)
+                self._publish_devices(machine)
             self._api.create(node)
             if machine.static_pods:
                 self._mirror.sync()
@@ -66,6 +73,14 @@ class Kubelets:
         status = {part: node["status"][part] for part in ("capacity", "allocatable")}
         self.queue(lambda: self._api.patch(node, {"status": status}, "status"))
 
+    def start_drivers(self, machine: Machine) -> None:
+        def start() -> None:
+            self._api.get(_node(machine.name))  # This ends the job if the machine has gone meanwhile.
+            self.csi.start_on(machine.name)
+            self._publish_devices(machine)
+
+        self.queue(start)
+
     def report(self, name: str, condition: str, *, holds: bool) -> None:
         change = {"status": {"conditions": [node_condition(condition, holds=holds)]}}
         self.queue(lambda: self._api.patch(_node(name), change, "status", strategic=True))
@@ -76,6 +91,7 @@ class Kubelets:
 
     def shut_down(self, name: str) -> None:
         self.queue(lambda: self._api.delete(_node(name)))
+        self.queue(lambda: [self._api.delete(each) for each in self._slices.pop(name, ())])
 
     def queue(self, job: Callable[[], object]) -> None:
         """If the job's object has gone or changed, the event that says so will bring any work that is still due."""
@@ -91,6 +107,10 @@ class Kubelets:
 
     def close(self) -> None:
         self.worker.close()
+
+    def _publish_devices(self, machine: Machine) -> None:
+        if machine.group.devices:
+            self._slices[machine.name] = [self._api.create(each) for each in dra.slices_of(machine)]
 
     def _remove_taints(self, name: str, keys: set[str]) -> None:
         while True:

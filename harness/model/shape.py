@@ -16,9 +16,11 @@ from .units import Quantity, amount, seconds
 FORMAT_VERSION = 1
 MAX_GROUP_SIZE = 10_000
 GPU_RESOURCE = "nvidia.com/gpu"
+DEVICE_DRIVER = "gpu.example.com"
 
 Shortage = Literal["stockout", "quota", "other", "silent"]
 
+_DEVICES_IN_A_SLICE, _MOST_SLICES = 128, 8
 _GROUP_NAME = re.compile(r"[a-z0-9]([-a-z0-9]{0,38}[a-z0-9])?")
 _TAINT = re.compile(r"(?P<key>[^=:\s]+)(=(?P<value>[^=:\s]*))?:(?P<effect>NoSchedule|PreferNoSchedule|NoExecute)")
 
@@ -68,6 +70,8 @@ class Faults(_Strict, frozen=True, kw_only=True):
     startup_taints: list[str] = []
     gpu_delay: str = "0s"
     """From the node's registration until its device plugin advertises the GPUs."""
+    driver_delay: str = "0s"
+    """From the node's registration until its DRA and CSI drivers have announced themselves."""
     memory_jitter: Quantity = 0
     """Successive machines lack none, half and all of this much memory."""
     refuse_delete: bool = False
@@ -76,7 +80,7 @@ class Faults(_Strict, frozen=True, kw_only=True):
     """The provider answers "not implemented" when asked for the group's options."""
 
     def __post_init__(self) -> None:
-        self._check(seconds, "boot_delay", "gpu_delay", "delete_delay")
+        self._check(seconds, "boot_delay", "gpu_delay", "driver_delay", "delete_delay")
         self._check(parse_taint, "startup_taints")
         self._check(amount, "memory_jitter")
         if self.shortage not in get_args(Shortage):
@@ -98,6 +102,24 @@ class GroupOptions(_Strict, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         self._check(seconds, "scale_down_unneeded_time", "scale_down_unready_time", "max_node_provision_time")
+
+
+class Devices(_Strict, frozen=True, kw_only=True):
+    """A pool of alike devices, which a DRA driver publishes for each node."""
+
+    driver: str = DEVICE_DRIVER
+    count: int = 1
+    attributes: dict[str, bool | int | str] = {}
+    versions: dict[str, str] = {}
+    """Attributes that are semantic versions."""
+    capacity: dict[str, Quantity] = {}
+    slices: int = 1
+    """Over how many ResourceSlices the devices are dealt out."""
+
+    def __post_init__(self) -> None:
+        self._check(amount, "capacity")
+        if not 1 <= self.slices <= _MOST_SLICES or not 1 <= self.count <= self.slices * _DEVICES_IN_A_SLICE:
+            raise ValueError(f"`slices` must be 1 to {_MOST_SLICES}, and `count` 1 to {_DEVICES_IN_A_SLICE} for each")
 
 
 class Template(_Strict, frozen=True, kw_only=True):
@@ -129,6 +151,7 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
     pods: int = 110
     gpus: int = 0
     resources: dict[str, Quantity] = {}
+    devices: list[Devices] = []
     reserved: dict[str, Quantity] = {}
     """Capacity that is not allocatable."""
     static_pods: dict[str, Quantity] = {}

@@ -2,10 +2,11 @@
 
 from ..kube.objects import Object
 from ..model.machine import HOSTNAME_LABEL, ZONE_LABEL
-from ..model.shape import GPU_RESOURCE, GroupOptions, Template
+from ..model.shape import GPU_RESOURCE, Devices, GroupOptions, Template
 from .autoscaler import DELETION_TAINT, SCALE_DOWN_AT_ONCE, SOFT_TAINT, Autoscaler
 from .cluster import Cluster
 from .constraints import affinity_to, anti_affinity_to, spread_of
+from .devices import devices_of
 from .groups import Group, Node
 from .workloads import Workload
 
@@ -18,6 +19,7 @@ __all__ = [
     "ZONE_LABEL",
     "Autoscaler",
     "Cluster",
+    "Devices",
     "Group",
     "GroupOptions",
     "Node",
@@ -26,5 +28,6 @@ __all__ = [
     "Workload",
     "affinity_to",
     "anti_affinity_to",
+    "devices_of",
     "spread_of",
 ]

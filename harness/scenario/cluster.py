@@ -13,15 +13,15 @@ import kubernetes
 from ..environment.case import CaseEnvironment
 from ..kube.api import ApiError
 from ..kube.objects import Object
-from ..kubelet import csi
+from ..kubelet import csi, dra
 from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
 from ..model.names import require_known
-from ..model.shape import Faults, NodeGroup, Shape, load_shape
+from ..model.shape import DEVICE_DRIVER, Faults, NodeGroup, Shape, load_shape
 from ..model.units import Quantity, amount, finite_seconds, quantity_text
 from ..process.relay import Relay
 from ..timeline.story import Story
-from . import bulk, manifests
+from . import bulk, devices, manifests
 from .autoscaler import Autoscaler
 from .groups import Group, Node
 from .manifests import PodOptions
@@ -108,8 +108,11 @@ class Cluster:
 
     def _add_group(self, spec: NodeGroup) -> Group:
         # Its first nodes go straight into etcd, so the API server gets to judge their labels and resources here.
+        if spec.devices:
+            self.require(dra.API_VERSION, "ResourceSlice")
         try:
-            self._environment.plane.api.create(Machine(spec.name, spec).node(), dry_run=True)
+            for item in ((machine := Machine(spec.name, spec)).node(), *dra.slices_of(machine)):
+                self._environment.plane.api.create(item, dry_run=True)
         except ApiError as error:
             raise InputError(f"node group {spec.name}: {error}") from None
         self.groups[spec.name] = group = Group(self._environment, self._environment.cloud.add_group(spec))
@@ -200,6 +203,25 @@ class Cluster:
         head = {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name}}
         self.create(head | {"spec": wanted | {"storageClassName": storage_class}})
         return {"volumes": [{"name": name, "persistentVolumeClaim": {"claimName": name}}]}
+
+    def device_class(self, driver: str = DEVICE_DRIVER) -> str:
+        """A DeviceClass of all the devices of a DRA driver. Returns its name, which is the driver's."""
+        self.require(dra.API_VERSION, "DeviceClass")
+        self.create(devices.device_class(driver))
+        return driver
+
+    def device_claim(
+        self, name: str, *requests: Object | list[Object], shared: bool = False, matching: str | None = None
+    ) -> Object:
+        """Returns the part of a pod's `spec` by which it gets devices of its own, or `shared` with other pods.
+
+        A request comes from `devices_of`, and a list of them is one of which the first available is taken. All the
+        devices must have the same value of the attribute `matching`.
+        """
+        self.create(devices.claim(name, requests or [devices.devices_of()], shared=shared, matching=matching))
+        return {
+            "resourceClaims": [{"name": name, "resourceClaimName" if shared else "resourceClaimTemplateName": name}]
+        }
 
     # Any object
 

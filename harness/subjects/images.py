@@ -25,6 +25,7 @@ _PYTHON_IMAGE = "python:3.11-slim"
 _PACKAGE = "scalecheck_autoscaler"
 _LIBRARIES = {
     "botocore",
+    "cel-expr-python",
     "durationpy",
     "grpcio",
     "kubernetes",
@@ -32,6 +33,7 @@ _LIBRARIES = {
     "prometheus-client",
     "protobuf",
     "pyyaml",
+    "semver",
     "urllib3",
 }
 """Those of the project's dependencies and extras that the subjects import."""

@@ -8,6 +8,18 @@ features:
     title: Dynamic resource allocation is not simulated by default
     component: autoscaler
     releases: ">=1.35"
+  dra-mismatch-metric:
+    title: There is no metric of nodes whose devices depart from their template
+    component: autoscaler
+    releases: ">=1.36"
+  gaudi-and-amd:
+    title: The accelerators of AMD and Habana are not known
+    component: autoscaler
+    releases: ">=1.34.3"
+  intel-xe:
+    title: Intel's Xe GPUs are not known
+    component: autoscaler
+    releases: ">=1.35"
   on-completion:
     title: There is no safe-to-evict=on-completion
     component: autoscaler

@@ -1,5 +1,7 @@
 import pytest
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 
@@ -107,6 +109,7 @@ def claim(cluster, annotations, **spec):
     [({}, {"nodeAffinity": {"required": {"nodeSelectorTerms": [term((ZONE, "In", "west"))]}}}), ({ZONE: "west"}, {})],
     ids=["node-affinity", "zone-label"],
 )
+@pull(9012)
 def test_a_bound_volume_pins_the_zone(cluster, labels, placement):
     """A pod with a persistent volume gets a node in the volume's zone."""
     bound = claim(cluster, {"pv.kubernetes.io/bind-completed": "yes"}, volumeName="disk")

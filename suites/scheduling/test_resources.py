@@ -102,21 +102,3 @@ def test_large_pods_are_packed_first(cluster):
     cluster.autoscaler().wait_until(lambda: group.added, "a scale-up")
 
     assert group.increases[0] == 3
-
-
-@pytest.mark.needs("dra")
-def test_a_device_that_nobody_offers_adds_no_node(cluster):
-    """A pod whose DRA claim no group is known to satisfy gets an event, and no node on a guess."""
-    cluster.require("resource.k8s.io/v1", "ResourceClaim")
-    head = {"apiVersion": "resource.k8s.io/v1", "metadata": {"name": "fpga"}}
-    cluster.create(head | {"kind": "DeviceClass", "spec": {}})
-    request = {"name": "one", "exactly": {"deviceClassName": "fpga"}}
-    cluster.create(head | {"kind": "ResourceClaim", "spec": {"devices": {"requests": [request]}}})
-    group = cluster.node_group("a", size=1, cpu=1)
-    large = cluster.node_group("large", cpu=4)
-    job = cluster.pod("job", cpu=2, spec={"resourceClaims": [{"name": "fpga", "resourceClaimName": "fpga"}]})
-
-    autoscaler = cluster.autoscaler().settle()
-
-    assert group.added + large.added == 0
-    autoscaler.wait_until(lambda: job.events("NotTriggerScaleUp"), "an event on the pod")

@@ -153,7 +153,6 @@ def test_a_group_that_cannot_be_read_is_neither_grown_nor_repaired(run, details,
 @pytest.mark.parametrize(
     ("spec", "named"),
     [
-        ({"resourceClaims": [{"name": "gpu"}]}, "resource claims"),
         ({"workloadRef": {"name": "gang"}}, "as a group"),
         ({"volumes": [{"name": "data", "rbd": {"image": "disk"}}]}, "without a claim"),
         ({"tolerations": [{"key": "sla", "operator": "Gt", "value": "1"}]}, "compare numbers"),

@@ -95,6 +95,8 @@ def project(
         host.reset(host.node, [pod for pod in host.pods if pod.belongs_to_node])
 
     simulation = Simulation(chain(hosts.values(), *upcoming_in.values()), snapshot)
+    for pod in displaced:
+        simulation.claims.release(pod, pod.node)
     pending = orders.seat(workload.pending, simulation, upcoming_in)
     placer = Placer(simulation, [host for name, host in simulation.hosts.items() if name not in draining])
     # Measured as the scale-up that ordered the upcoming nodes measured them, the pods pack the same way again.

@@ -1,7 +1,7 @@
 """The state of every node and group: what is ready, what is on its way, and what has failed to arrive."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -77,7 +77,7 @@ class ClusterHealth(Census):
         self.new_failures: list[FailedScaleUp] = []
 
     def awaits_gpus(self, node: Node) -> bool:
-        return self.gpu_label in node.labels and not node.gpu_resource
+        return self.gpu_label in node.labels and not (node.gpu_resource or node.pools)
 
 
 class _Request(NamedTuple):
@@ -116,10 +116,13 @@ class HealthTracker:
         """The cloud has agreed to delete these, though it may go on listing them for a while."""
         self._dismissed.update(instance.id for instance in instances)
 
-    def assess(self, groups: Sequence[Group], nodes: Sequence[Node], gpu_label: str, now: Moment) -> ClusterHealth:
+    def assess(
+        self, groups: Sequence[Group], nodes: Sequence[Node], gpu_label: str, now: Moment, starting: Container[str] = ()
+    ) -> ClusterHealth:
+        """The nodes named in `starting` are not ready yet, whatever they say."""
         cluster = ClusterHealth(groups, gpu_label)
         self._forget(cluster, now.timer)
-        self._count_nodes(cluster, nodes, now.wall)
+        self._count_nodes(cluster, nodes, starting, now.wall)
         self._count_instances(cluster, now.timer)
         for health in cluster.groups.values():
             self._follow_request(cluster, health, now.timer)
@@ -139,13 +142,15 @@ class HealthTracker:
     def _live(self, group: Group) -> list[Instance]:
         return [i for i in group.instances if not i.deleting and i.id not in self._dismissed]
 
-    def _count_nodes(self, cluster: ClusterHealth, nodes: Sequence[Node], wall: float) -> None:
+    def _count_nodes(
+        self, cluster: ClusterHealth, nodes: Sequence[Node], starting: Container[str], wall: float
+    ) -> None:
         owners = {i.id: (health, i) for health in cluster.groups.values() for i in health.group.instances}
         for node in nodes:
             health, instance = owners.get(node.provider_id, (None, None))
             lacks_gpus = node.ready and cluster.awaits_gpus(node)
-            starting = any(is_startup_taint(taint.key, self._options) for taint in node.taints)
-            if ready := node.ready and not lacks_gpus and not starting:
+            is_tainted = any(is_startup_taint(taint.key, self._options) for taint in node.taints)
+            if ready := node.ready and not (lacks_gpus or is_tainted or node.name in starting):
                 cluster.ready_nodes.add(node.name)
             if node.taint(DELETION_TAINT) or (instance and instance.deleting):
                 state = State.BEING_DELETED

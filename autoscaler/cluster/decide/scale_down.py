@@ -219,7 +219,10 @@ class ScaleDownPlanner:
                     self.kept[node.name] = Kept.UNEXPECTED_ERROR
                     self.blockers[node.name] = self.doubts[node] = f"it cannot be read: {node.unreadable}"
                     continue
-                used = utilization(host, cluster, group, self._options, now.wall)
+                if node.pools and not node.gpu_resource:
+                    used = simulation.claims.share_taken(node)
+                else:
+                    used = utilization(host, cluster, group, self._options, now.wall)
                 if reason := self._exclusion(node, used, cluster):
                     self.kept[node.name] = reason
                 else:

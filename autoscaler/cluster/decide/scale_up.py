@@ -14,7 +14,7 @@ from .expanders import Option
 from .health import ClusterHealth, GroupHealth
 from .hosts import Host
 from .limits import NODES, Limits
-from .simulation import DEVICE_CLAIMS, Placer, Simulation, batches
+from .simulation import Placer, Simulation, batches
 from .templates import Template, TemplateOf
 
 
@@ -146,8 +146,6 @@ class ScaleUpPlanner:
             return not any(self._simulation.refusal(shape, host) for shape in shapes)
 
     def _explain(self, shape: Shape) -> str:
-        if shape.has_device_claims:
-            return DEVICE_CLAIMS
         reasons = Counter(self._skipped)
         for template in self._templates.values():
             with self._simulation.what_if():

@@ -10,11 +10,10 @@ from ..model.pods import Pod
 from ..model.shapes import Shape, selects_node
 from ..model.snapshot import Snapshot
 from .attachments import Attachments
+from .claims import Claims
 from .hosts import Host
 from .topology import Rules, Topology
 from .volumes import Alternatives, volume_constraints
-
-DEVICE_CLAIMS = "resource claims (DRA) cannot be simulated by this autoscaler"
 
 
 class Simulation:
@@ -25,6 +24,9 @@ class Simulation:
         self._storage = snapshot.storage
         self._volumes: dict[Shape, tuple[Alternatives, ...]] = {}
         self._undo: list[Callable[[], None]] = []
+        self.claims = Claims(snapshot, self._undo)
+        for host in self.hosts.values() if snapshot.devices.claims else ():
+            self._take_devices((pod for pod in host.pods if pod.node != host.node.name), host)
 
     def refusal(self, shape: Shape, host: Host) -> str | None:
         """Why the scheduler would not put such a pod on the host; None if it would."""
@@ -36,6 +38,8 @@ class Simulation:
             return "node(s) unavailable due to a ReadWriteOncePod claim that another pod uses"
         if shape.mounts and self.attachments.exceeds_limit(shape, host):
             return "node(s) exceed max volume count"
+        if shape.device_claims and (reason := self.claims.refusal(shape, host.node)):
+            return reason
         if rules := self.topology.rules(shape):
             if rules.repelled_by(host.node.labels):
                 return "node(s) didn't match pod anti-affinity rules"
@@ -44,8 +48,6 @@ class Simulation:
 
     def node_refusal(self, shape: Shape, node: Node) -> str | None:
         """The part of `refusal` that no other pod affects."""
-        if shape.has_device_claims:
-            return DEVICE_CLAIMS
         if taint := shape.needs.untolerated(node):
             return f"node(s) had untolerated taint {{{taint.key}: {taint.value}}}"
         if not shape.needs.selects(node):
@@ -81,6 +83,7 @@ class Simulation:
         self.hosts[host.node.name] = host
         self._join(host)
         self._undo.append(remove)
+        self._take_devices(host.pods, host)
         return host
 
     def assign(self, host: Host, pods: Sequence[Pod]) -> None:
@@ -98,6 +101,8 @@ class Simulation:
         self.topology.moved(shape, host, count)
         self.attachments.moved(pods, 1)
         self._undo.append(take_back)
+        if shape.device_claims:
+            self._take_devices(pods, host)
 
     def refit(self, host: Host, node: Node, pods: Iterable[Pod]) -> None:
         """Give the host another version of its node and other pods."""
@@ -110,6 +115,14 @@ class Simulation:
         before = host.node, host.pods
         become(node, pods)
         self._undo.append(lambda: become(*before))
+        for pod in before[1]:
+            if pod.shape.device_claims and pod not in host.pods:
+                self.claims.release(pod, node.name)
+
+    def _take_devices(self, pods: Iterable[Pod], host: Host) -> None:
+        for pod in pods:
+            if pod.shape.device_claims:
+                self.claims.take(pod, host.node)
 
     def _join(self, host: Host) -> None:
         self.topology.join(host)
@@ -165,7 +178,7 @@ class Placer:
             if host is None:
                 break
             # Under inter-pod rules every placement can change the next verdict.
-            count = 1 if rules or exclusive else min(len(pods), host.room(shape.needs))
+            count = 1 if rules or exclusive or shape.device_claims else min(len(pods), host.room(shape.needs))
             self._simulation.assign(host, [pods.popleft() for _ in range(count)])
             if self._reversible:
                 self.unsettled.add(host)
@@ -199,6 +212,8 @@ class Placer:
             elif shape.mounts and self._simulation.attachments.exceeds_limit(shape, host):
                 # The queue is shared with pods that have other volumes.
                 for_good = False
+            elif shape.device_claims and self._simulation.claims.refusal(shape, host.node):
+                for_good = not (self._reversible and self._simulation.claims.depends_on_other_nodes(shape))
             else:
                 return host
             if for_good and host not in self.unsettled:
@@ -208,7 +223,8 @@ class Placer:
         return None
 
     def _queue(self, shape: Shape, rules: Rules | None) -> _Queue:
-        kind = shape.needs, rules, self._simulation.volumes(shape), shape.has_device_claims
+        claims = shape.device_claims and (shape.namespace, shape.device_claims)
+        kind = shape.needs, rules, self._simulation.volumes(shape), claims
         queue = self._queues.get(kind) or self._queues.setdefault(kind, _Queue())
         if queue.hosts_seen < len(self.hosts):
             # A pod that asks for none of a resource fits even where it is overcommitted.

@@ -56,11 +56,16 @@ class Templates:
         self._seen_at = {name: at for name, at in self._seen_at.items() if name in cluster.groups and at >= horizon}
         self._examples = {name: self._examples[name] for name in self._seen_at}
         for name, health in cluster.groups.items():
-            for node in health.nodes:
+            # A node whose DRA driver is broken would hide the group's devices.
+            for node in sorted(health.nodes, key=lambda node: -len(node.pools)):
                 settled = cluster.state_of[node.name] is State.READY and now.wall > node.ready_since + _SETTLED_AFTER
                 if settled and not node.unschedulable and _is_readable(node, pods_on):
                     self._examples[name], self._seen_at[name] = _example(node, pods_on), now.timer
                     break
+
+    def example(self, group: Group) -> Template | None:
+        """The settled node that the group has, or last had."""
+        return self._examples.get(group.id)
 
     def build(
         self,

@@ -44,7 +44,11 @@ def _claim_constraints(claim: wire.Claim | None, storage: Storage) -> list[Alter
 def _selected_node(claim: wire.Claim) -> list[Alternatives]:
     """Once the scheduler has asked for a volume on one node, no other node will do until that is withdrawn."""
     name = claim.metadata.annotations.get("volume.kubernetes.io/selected-node")
-    return [] if name is None else [(wire.NodeTerm(match_fields=(Requirement("metadata.name", "In", (name,)),)),)]
+    return [] if name is None else [only_node(name)]
+
+
+def only_node(name: str) -> Alternatives:
+    return (wire.NodeTerm(match_fields=(Requirement("metadata.name", "In", (name,)),)),)
 
 
 def _affinity(volume: wire.PersistentVolume) -> list[Alternatives]:

@@ -13,6 +13,7 @@ from ..model.pods import Controller, Pod, Verdict, read_daemon_set, read_pod, un
 from ..model.snapshot import Snapshot
 from ..options import Options
 from .derived import Derived
+from .devices import DeviceWatch
 from .storage import StorageWatch
 
 PRIORITY_CONFIG_MAP = "cluster-autoscaler-priority-expander"
@@ -68,7 +69,7 @@ class ClusterWatch:
         namespaces = Informer(
             fresh(), "/api/v1/namespaces", Object, stand_in=lambda found: Object(metadata=found.metadata)
         )
-        self._storage = StorageWatch(client)
+        self._storage, self._devices = StorageWatch(client), DeviceWatch(client)
         self._config_maps = Informer(
             fresh(),
             f"/api/v1/namespaces/{options.namespace}/configmaps",
@@ -78,7 +79,7 @@ class ClusterWatch:
         )
 
         self._informers: list[Informer[Any]] = [self.pods, self.nodes, self._daemon_sets, self._budgets]
-        self._informers += [*self._workloads, namespaces, *self._storage.informers]
+        self._informers += [*self._workloads, namespaces, *self._storage.informers, *self._devices.informers]
         if "priority" in options.expander:
             self._informers.append(self._config_maps)
         self._replicas = Derived(self._count_replicas, self._daemon_sets, *self._workloads)
@@ -105,13 +106,14 @@ class ClusterWatch:
 
     def snapshot(self) -> Snapshot:
         return Snapshot(
-            nodes=self._storage.with_limits(self.nodes.items()),
+            nodes=self._devices.with_pools(self._storage.with_limits(self.nodes.items())),
             pods=self.pods.items(),
             daemon_sets=self._daemon_sets.items(),
             replicas=self._replicas(),
             budgets=self._budgets.items(),
             namespaces=self._namespaces(),
             storage=self._storage.snapshot(),
+            devices=self._devices.snapshot(),
         )
 
     def priority_config_map(self) -> wire.ConfigMap | None:

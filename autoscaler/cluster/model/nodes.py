@@ -7,6 +7,7 @@ import msgspec
 from ...runtime import quantity
 from ...runtime.objects import Struct, Unreadable, seconds
 from . import wire
+from .devices import Pool
 
 PREFIX = "cluster-autoscaler.kubernetes.io/"
 HOSTNAME = "kubernetes.io/hostname"
@@ -52,6 +53,8 @@ class Node(msgspec.Struct, kw_only=True, eq=False, gc=False):
     suspended: bool = False
     volume_limits: Mapping[str, int] | None = None
     """The most volumes that each CSI driver can attach."""
+    pools: tuple[Pool, ...] = ()
+    """Its own DRA devices."""
     unreadable: str = ""
     """Why its object could not be read, if so. It then takes no pod, is no template, and stays."""
 

@@ -48,6 +48,8 @@ class Pod(msgspec.Struct, kw_only=True, eq=False, gc=False):
     daemon: bool = False
     mirror: bool = False
     uses_local_storage: bool = False
+    own_claims: tuple[tuple[str, str], ...] = ()
+    """Each of its DRA templates, with the claim that was made from it."""
     settings: dict[str, str] = msgspec.field(default_factory=dict)
     """The autoscaler's own annotations, without their prefix."""
     unreadable: str = ""
@@ -100,6 +102,7 @@ def read_pod(pod: wire.Pod) -> Pod:
         daemon=(owner is not None and owner.kind == "DaemonSet") or settings.get("daemonset-pod") == "true",
         mirror="kubernetes.io/config.mirror" in metadata.annotations,
         uses_local_storage=_uses_local_storage(spec, settings.get("safe-to-evict-local-volumes", "")),
+        own_claims=tuple((each.name, each.resource_claim_name) for each in pod.status.resource_claim_statuses),
         settings=settings or _NO_SETTINGS,
     )
 

@@ -117,7 +117,7 @@ class Shape:
         "__weakref__",
         "affinity",
         "anti_affinity",
-        "has_device_claims",
+        "device_claims",
         "labels",
         "mounts",
         "namespace",
@@ -134,7 +134,7 @@ class Shape:
         """Something that the scheduler will weigh and the simulation does not."""
         self.namespace, self.labels = pod.metadata.namespace, pod.metadata.labels
         self.terminating = pod.metadata.deletion_timestamp is not None
-        self.has_device_claims = bool(pod.spec.resource_claims)
+        self.device_claims = pod.spec.resource_claims
         self.affinity = tuple(map(self._term, affinity.pod_affinity.required))
         self.anti_affinity = tuple(map(self._term, affinity.pod_anti_affinity.required))
         self.spreads = tuple(
@@ -194,8 +194,6 @@ def _mounts(pod: wire.Pod) -> Mounts | None:
 
 
 def _unsimulated(spec: wire.PodSpec) -> str | None:
-    if spec.resource_claims:
-        return "resource claims (DRA)"
     if spec.scheduling_group or spec.workload_ref:
         return "the scheduling of pods as a group"
     if any(each.aws_elastic_block_store or each.gce_persistent_disk or each.iscsi or each.rbd for each in spec.volumes):

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import msgspec
 from msgspec import field
 
-from . import wire
+from . import device_wire, wire
+from .devices import Pool
 from .disks import Attachment
 from .nodes import Node
 from .pods import Controller, DaemonSet, Pod
@@ -24,6 +25,14 @@ class Storage(msgspec.Struct, kw_only=True):
     """False if CSINodes or CSIDrivers may not be listed."""
 
 
+class Devices(msgspec.Struct, kw_only=True):
+    """The objects of DRA. A node's own pools are in the node."""
+
+    claims: Mapping[str, device_wire.Claim] = field(default_factory=dict)
+    classes: Mapping[str, device_wire.DeviceClass] = field(default_factory=dict)
+    network_pools: Sequence[Pool] = ()
+
+
 class Snapshot(msgspec.Struct, kw_only=True):
     nodes: Sequence[Node] = ()
     pods: Sequence[Pod] = ()
@@ -35,3 +44,4 @@ class Snapshot(msgspec.Struct, kw_only=True):
     namespaces: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     """Labels by namespace."""
     storage: Storage = field(default_factory=Storage)
+    devices: Devices = field(default_factory=Devices)

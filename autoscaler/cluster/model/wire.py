@@ -143,6 +143,14 @@ class Volume(CloudDisks, kw_only=True):
     rbd: Struct | None = None
 
 
+class PodClaim(Struct, frozen=True):
+    """A DRA claim, or the template of one. In a pod's status it names the claim that was made from the template."""
+
+    name: str
+    resource_claim_name: str = ""
+    resource_claim_template_name: str = ""
+
+
 class PodSpec(Struct):
     node_name: str = ""
     scheduler_name: str = "default-scheduler"
@@ -160,7 +168,7 @@ class PodSpec(Struct):
     tolerations: tuple[Toleration, ...] = ()
     topology_spread_constraints: tuple[SpreadConstraint, ...] = ()
     volumes: tuple[Volume, ...] = ()
-    resource_claims: tuple[Struct, ...] = ()
+    resource_claims: tuple[PodClaim, ...] = ()
     scheduling_gates: tuple[Struct, ...] = ()
     scheduling_group: Struct | None = None
     workload_ref: Struct | None = None
@@ -177,6 +185,7 @@ class Granted(Struct):
 class PodStatus(Granted):
     container_statuses: tuple[Granted, ...] = ()
     init_container_statuses: tuple[Granted, ...] = ()
+    resource_claim_statuses: tuple[PodClaim, ...] = ()
     nominated_node_name: str = ""
     conditions: tuple[Condition, ...] = ()
 

@@ -1,17 +1,19 @@
 """What the first node of an empty Cluster API group will look like."""
 
 import os
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import TypeVar
 from urllib.parse import quote
 
 import msgspec
 
-from ...runtime import log
+from ...runtime import log, quantity
 from ...runtime.client import ApiError, Client
 from ...runtime.objects import Struct
 from ..decide.templates import Template
 from ..model import wire
+from ..model.devices import Device, Pool, Traits
 from ..model.nodes import Node, amounts
 from .clusterapi_objects import Reference, Scalable, items, pair
 from .conventions import KUBE_PROXY
@@ -20,6 +22,7 @@ S = TypeVar("S", bound=Struct)
 
 _CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
 _RESOURCES = {"cpu": "cpu", "memory": "memory", "maxPods": "pods", "ephemeral-disk": "ephemeral-storage"}
+_MOST_DEVICES = 1024
 _ARCHITECTURES = ("amd64", "arm64", "ppc64le", "s390x")
 
 
@@ -137,8 +140,26 @@ def first_node(scalable: Scalable, infrastructure: Infrastructure, architecture:
         taints=tuple(taints.values()),
         capacity=capacity,
         allocatable=capacity,
+        pools=_pools(given, scalable.metadata.name),
+        volume_limits=_volume_limits(given.get("csi-driver", "")),
     )
     return Template(node, [KUBE_PROXY])
+
+
+def _pools(given: Mapping[str, str], node: str) -> tuple[Pool, ...]:
+    driver, count = given.get("dra-driver"), quantity.whole(given.get("gpu-count", 0))
+    if not driver or count <= 0:
+        return ()
+    if count > _MOST_DEVICES:
+        raise ValueError(f"gpu-count is above {_MOST_DEVICES}")
+    traits = Traits(driver, ((f"{driver}/type", "gpu"),))
+    return (Pool(driver, node, tuple(Device(f"gpu-{number}", traits) for number in range(count)), node=node),)
+
+
+def _volume_limits(text: str) -> dict[str, int]:
+    """A limit of 0 stands for none."""
+    limits = {driver.strip(): int(limit) for driver, limit in map(pair, items(text))}
+    return {driver: limit for driver, limit in limits.items() if limit > 0}
 
 
 def _reaches_the_node(label: str) -> bool:

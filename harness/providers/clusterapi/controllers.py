@@ -7,6 +7,7 @@ from ...cloud.model import Cloud, RefusalError
 from ...kube.etcd_writer import EtcdWriter
 from ...kube.mirror import Mirror
 from ...kube.objects import Object, name_of
+from ...kubelet import csi
 from ...model.units import timestamp
 from . import objects as objects
 
@@ -26,7 +27,9 @@ class Controllers:
     def publish(self) -> bool:
         """Brings the objects up to date with the cloud, and returns whether any changed."""
         with self._storing:
-            described = [objects.describe(group, self._namespace) for group in self._cloud.managed_groups]
+            classes = (each for each in self._mirror.list("StorageClass") if each["provisioner"] == csi.DRIVER)
+            limit = next(map(csi.attach_limit_of, classes), None)
+            described = [objects.describe(group, self._namespace, limit) for group in self._cloud.managed_groups]
             wanted = {(item["kind"], name_of(item)): item for group in described for item in group}
             changed = [item for key, item in wanted.items() if self._stored.get(key) != item]
             gone = [item for key, item in self._stored.items() if key not in wanted]

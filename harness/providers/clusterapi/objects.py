@@ -7,6 +7,7 @@ import msgspec
 
 from ...cloud.group import Group, Instance
 from ...kube.objects import Object
+from ...kubelet import csi
 from ...model.machine import HOSTNAME_LABEL, Machine
 from ...model.shape import GPU_RESOURCE, GroupOptions, NodeGroup
 from ...model.units import seconds
@@ -33,7 +34,7 @@ _LACKING_OPTIONS = {"zero_or_max_node_scaling", "ignore_daemon_sets_utilization"
 _LONGEST_SPAN = 200 * 365 * 24 * 3600  # Seconds. Go's durations end at 292 years.
 
 
-def describe(group: Group, namespace: str) -> list[Object]:
+def describe(group: Group, namespace: str, attach_limit: int | None) -> list[Object]:
     """A MachineDeployment, its infrastructure template and its one MachineSet, and a Machine for each instance."""
     name, state, promised = group.spec.name, group.state, Machine.template(group.spec)
     labels = {f"{API_GROUP}/cluster-name": _CLUSTER, f"{API_GROUP}/deployment-name": name}
@@ -53,6 +54,8 @@ def describe(group: Group, namespace: str) -> list[Object]:
     scalable = {"replicas": state.target, "selector": {"matchLabels": labels}}
     deployment = made("MachineDeployment", name, scalable | {"template": {"spec": machine}})
     deployment["metadata"]["annotations"] = _annotations(group.spec, promised)
+    if attach_limit is not None:
+        deployment["metadata"]["annotations"][f"{_CAPACITY}csi-driver"] = f"{csi.DRIVER}={attach_limit}"
     machine_set = made("MachineSet", name, scalable, deployment)
     # From 1.35 upstream takes a MachineSet without a revision for the old one of a rollout, and removes no node.
     machine_set["metadata"]["annotations"] = {"machinedeployment.clusters.x-k8s.io/revision": "1"}
@@ -112,6 +115,10 @@ def _annotations(spec: NodeGroup, promised: Machine) -> dict[str, str]:
         "labels": ",".join(f"{key}={value}" for key, value in labels.items() if key != HOSTNAME_LABEL),
         "taints": ",".join(promised.group.taints),
     }
+    if spec.devices and not spec.gpus:
+        driver = spec.devices[0].driver
+        count = sum(pool.count for pool in spec.devices if pool.driver == driver)
+        template |= {"dra-driver": driver, "gpu-count": str(count)}
     annotations = {_CAPACITY + key: value for key, value in template.items() if value}
     for domain in _ANNOTATION_DOMAINS:
         for bound, size in (("min", spec.min), ("max", spec.max)):

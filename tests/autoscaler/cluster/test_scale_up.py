@@ -133,13 +133,6 @@ def test_daemon_sets_take_room_on_new_nodes(cpu, grows):
     assert world.scale_up().refusals == ({} if grows else {pod.shape: "1 Insufficient cpu"})
 
 
-def test_device_claims_are_not_guessed_at():
-    world = World()
-    world.group()
-    pod = world.pod(resourceClaims=[{"name": "gpu"}])
-    assert "DRA" in world.scale_up().refusals[pod.shape]
-
-
 def test_the_gpu_limit_counts_nodes_whose_gpus_are_late():
     world = World("--gpu-total=t4:0:6")
     group = world.group(size=1, labels={GPU_LABEL: "t4"}, **{"nvidia.com/gpu": 2})
