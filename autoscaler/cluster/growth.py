@@ -23,18 +23,24 @@ class Grower:
     def grow(
         self, increases: Mapping[Group, int], cluster: ClusterHealth, template_of: TemplateOf, now: float
     ) -> list[Group]:
-        """Returns the groups that grew. The others are backed off."""
+        """Returns the groups that grew. One that refuses is backed off."""
         if self._options.parallel_scale_up:
             with ThreadPoolExecutor(len(increases)) as pool:
                 failures = list(pool.map(self._increase, increases, increases.values()))
         else:
-            failures = list(map(self._increase, increases, increases.values()))
+            failures = []
+            for group, count in increases.items():
+                failures.append(self._increase(group, count))
+                # The next loop deals the rest out among the groups that are not backed off.
+                if failures[-1]:
+                    break
         grown = []
-        for (group, count), failure in zip(increases.items(), failures, strict=True):
+        for (group, count), failure in zip(increases.items(), failures, strict=False):
             health = cluster.groups[group.id]
             if failure:
                 self._tracker.failed(group, failure, now)
                 self._metrics.failed_scale_ups.labels(failure.code).inc()
+                self._metrics.failed_creations.labels(failure.code).inc(count)
                 health.backoff = failure
                 continue
             self._tracker.scaled_up(group, count, now)
@@ -47,7 +53,10 @@ class Grower:
 
     def report_failures(self, cluster: ClusterHealth) -> None:
         for group, failure, timed_out in cluster.new_failures:
+            health = cluster.groups[group.id]
+            missing = health.overdue + len(health.long_unregistered) if timed_out else len(health.failed)
             self._metrics.failed_scale_ups.labels(failure.code).inc()
+            self._metrics.failed_creations.labels(failure.code).inc(missing)
             if timed_out:
                 self._events.on_status("ScaleUpTimedOut", failure.message, warning=True)
             else:

@@ -21,6 +21,7 @@ from .decide.simulation import Simulation
 from .decide.templates import Template, TemplateOf, Templates
 from .growth import Grower
 from .kube import status
+from .kube.debugging import DebuggingSnapshot
 from .kube.drain import Drainer
 from .kube.events import Events
 from .kube.priorities import by_priority
@@ -58,9 +59,15 @@ class Autoscaler:
         provider: Provider,
         recorder: EventRecorder,
         metrics: Metrics,
+        debugging: DebuggingSnapshot | None = None,
     ) -> None:
         self._options, self._watch, self._provider = options, watch, provider
-        self._metrics = metrics
+        self._metrics, self._debugging = metrics, debugging
+        self._fixed_expanders = dict(expanders.SELF_CONTAINED)
+        if "grpc" in options.expander:
+            from .providers.grpc_expander import GrpcExpander
+
+            self._fixed_expanders["grpc"] = GrpcExpander(options.grpc_expander_url, options.grpc_expander_cert)
         self._events = events = Events(recorder, options)
         self.status = status.StatusConfigMap(client, events, options)
         self._tracker = HealthTracker(options)
@@ -92,7 +99,8 @@ class Autoscaler:
             view = self._observe()
         if self._first_loop:
             self._first_loop = False
-            self._taints.inherit(node for node in view.snapshot.nodes if node.name in view.cluster.group_of)
+            managed = [node for node in view.snapshot.nodes if node.name in view.cluster.group_of]
+            self._taints.inherit(managed, self._planner.inherit(managed, view.now))
         if self._taints.clean_up():
             view = self._observe()
 
@@ -161,6 +169,10 @@ class Autoscaler:
             simulation, homeless = demand.project(
                 view.snapshot, view.workload, view.cluster, view.template_of, view.in_flight.removals, self._orders
             )
+        if self._debugging:
+            templates = {name: view.template_of(health.group) for name, health in view.cluster.groups.items()}
+            fitting = {pod.key for pod in set(pending) - set(homeless)}
+            self._debugging.note({name: each for name, each in templates.items() if each}, fitting)
         homeless = [pod for pod in homeless if demand.old_enough(pod, options, view.now.wall)]
         waiting = demand.still_arriving(homeless, options, view.now.wall)
 
@@ -181,8 +193,17 @@ class Autoscaler:
         return scaled
 
     def _scale_up(self, view: _View, simulation: Simulation, pods: Sequence[Pod]) -> bool:
+        is_late, scaled = clock.time_limit(self._options.salvo_scale_up_budget), False
+        while pods and (grown := self._scale_up_once(view, simulation, pods)):
+            scaled = True
+            if not self._options.salvo_scale_up or is_late():
+                break
+            pods = demand.left_without(pods, grown, simulation, view.template_of)
+        return scaled
+
+    def _scale_up_once(self, view: _View, simulation: Simulation, pods: Sequence[Pod]) -> Mapping[Group, int]:
         log.info(f"{len(pods)} pods need a new node", v=2)
-        planner = ScaleUpPlanner(simulation, view.cluster, view.template_of, self._options)
+        planner = ScaleUpPlanner(simulation, view.cluster, view.template_of, self._options, clock.time_limit)
         plan = planner.for_pods(pods, partial(expanders.choose, chain=self._expanders(view), rng=self._random))
         for limit in set(plan.limits_reached):
             if limit == NODES:
@@ -195,18 +216,18 @@ class Autoscaler:
                 self._events.on_pod(
                     pod, "NotTriggerScaleUp", f"pod didn't trigger scale-up: {plan.refusals[pod.shape]}"
                 )
-            return False
+            return {}
         changes = {g: f"{{{g.id} {g.target}->{g.target + n} (max: {g.max_size})}}" for g, n in plan.increases.items()}
         grown = self._grow(view, plan.increases)
         self._orders.note(plan.helped, grown)
         message = f"pod triggered scale-up: [{' '.join(changes[group] for group in grown)}]"
         for pod in plan.helped if grown else ():
             self._events.on_pod(pod, "TriggeredScaleUp", message)
-        return bool(grown)
+        return {group: plan.increases[group] for group in grown}
 
     def _expanders(self, view: _View) -> list[expanders.Expander]:
         known: dict[str, expanders.Expander] = {
-            **expanders.SELF_CONTAINED,
+            **self._fixed_expanders,
             "priority": partial(by_priority, self._watch, self._events),
             "price": expanders.cheapest(self._provider, len(view.cluster.ready_nodes), view.cluster.gpu_label),
         }
@@ -224,8 +245,12 @@ class Autoscaler:
             group, moment = self._remover.failures.popleft()
             planner.cooldowns.start(group, moment + self._options.scale_down_delay_after_failure)
         with metrics.timed("findUnneeded"):
-            known = set(planner.unneeded)
-            planner.survey(simulation, view.snapshot, view.cluster, view.in_flight, view.now)
+            known, is_late = set(planner.unneeded), clock.time_limit(self._options.scale_down_simulation_timeout)
+            planner.survey(simulation, view.snapshot, view.cluster, view.in_flight, view.now, is_late)
+        for seconds in planner.reprieves:
+            metrics.note_overdue(seconds, deleted=False)
+        if self._options.max_node_skip_eval_time_tracker_enabled:
+            metrics.longest_unexamined.set(planner.longest_unexamined(view.now.timer))
         for name in planner.unneeded.keys() - known:
             log.info(f"Node {name} is unneeded", v=2)
         for name, blocker in planner.blockers.items():
@@ -235,9 +260,9 @@ class Autoscaler:
 
         paused = paused or planner.cooldowns.holds(None, view.now.timer)
         removed = False
-        if planner.unneeded and not paused:
+        if not paused:
             with metrics.timed("scaleDown"):
-                removed = self._remove(view)
+                removed = bool(planner.unneeded) and self._remove(view)
         metrics.cooling_down.set(paused)
         metrics.unneeded.set(len(planner.unneeded))
         set_only(metrics.unremovable, {(str(why.value),): n for why, n in Counter(planner.kept.values()).items()})
@@ -252,4 +277,6 @@ class Autoscaler:
         started = self._remover.start(units, view.cluster.gpu_label) if units else []
         for unit in started:
             self._planner.cooldowns.start(unit[0].group, view.now.timer + self._options.scale_down_delay_after_delete)
+            for removal in unit:
+                self._metrics.note_overdue(self._planner.note_removal(removal.node, view.now.timer), deleted=True)
         return bool(started)

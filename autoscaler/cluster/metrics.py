@@ -42,6 +42,7 @@ class Metrics:
         self._scaled_up = counter("scaled_up_nodes_total", "Nodes added", *_GPU, "dra_drivers")
         self._scaled_up_gpu = counter("scaled_up_gpu_nodes_total", "GPU nodes added", *_GPU)
         self.failed_scale_ups = counter("failed_scale_ups_total", "Scale-ups that failed", "reason")
+        self.failed_creations = counter("failed_node_creations_total", "Nodes of those scale-ups", "reason")
         self.unregistered_removed = counter("old_unregistered_nodes_removed_count", "Unregistered instances deleted")
 
         self._scaled_down = counter("scaled_down_nodes_total", "Nodes removed", "reason", *_GPU, "dra_drivers")
@@ -50,6 +51,12 @@ class Metrics:
         self.unneeded = gauge("unneeded_nodes_count", "Nodes that could be removed")
         self.unremovable = gauge("unremovable_nodes_count", "Nodes that stay", "reason")
         self.cooling_down = gauge("scale_down_in_cooldown", "1 while scale-down is paused")
+        self.longest_unexamined = gauge(
+            "max_node_skip_eval_duration_seconds", "Longest that a candidate has been skipped"
+        )
+        self._removal_latency = self.registry.histogram(
+            "node_removal_latency_seconds", "How long unneeded nodes outlasted their timers", "deleted"
+        )
         self.pending_deletions = gauge("pending_node_deletions", "Nodes being removed")
 
         self._group_min = gauge("node_group_min_count", "A group's minimum size", "node_group")
@@ -71,9 +78,16 @@ class Metrics:
 
     @contextmanager
     def timed(self, function: str) -> Iterator[None]:
-        self._last_activity.labels(function).set(clock.wall())
+        self.note_activity(function)
         with self.durations.labels(function).time():
             yield
+
+    def note_activity(self, activity: str) -> None:
+        self._last_activity.labels(activity).set(clock.wall())
+
+    def note_overdue(self, seconds: float, *, deleted: bool) -> None:
+        if self._options.node_removal_latency_tracking_enabled:
+            self._removal_latency.labels(str(deleted).lower()).observe(seconds)
 
     def scaled_up(self, node: Node, gpu_label: str, count: int) -> None:
         gpu = _gpu_labels(node, gpu_label)

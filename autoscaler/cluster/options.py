@@ -5,7 +5,7 @@ from typing import NamedTuple
 from ..runtime import flags
 from ..runtime.flags import FlagError, boolean, choice, custom, duration, integer, number, repeated, string
 
-EXPANDERS = ("random", "most-pods", "least-waste", "least-nodes", "price", "priority")
+EXPANDERS = ("random", "most-pods", "least-waste", "least-nodes", "price", "priority", "grpc")
 
 
 class Range(NamedTuple):
@@ -67,6 +67,9 @@ class Options(flags.ElectionFlags):
     kube_client_qps = number(5, "Sustained requests a second to the API server")
     kube_client_burst = integer(10, "Requests to the API server in one burst", minimum=1)
     kube_api_content_type = choice("application/json", ["application/json"], "Encoding of API requests")
+    log_file = string("", "Append the log to this file, unless --logtostderr is on")
+    logtostderr = boolean(True, "Log to standard error, and to no file")  # type: ignore[assignment]
+    alsologtostderr = boolean(False, "Log to standard error as well as to --log-file")
 
     # The loop and its reports
     scan_interval = duration("10s", "Pause between loops")
@@ -79,9 +82,17 @@ class Options(flags.ElectionFlags):
     status_config_map_name = string("cluster-autoscaler-status", "Name of the status ConfigMap")
     record_duplicated_events = boolean(False, "Record an event even if a like one is under five minutes old")
     emit_per_nodegroup_metrics = boolean(False, "Export metrics for each node group")
+    node_removal_latency_tracking_enabled = boolean(False, "Export how long unneeded nodes outlast their timers")
+    max_node_skip_eval_time_tracker_enabled = boolean(False, "Export how long a candidate has gone unsimulated")
+    scaleup_simulation_for_skipped_node_groups_enabled = boolean(
+        False, "Tell pods if a full group would not fit anyway"
+    )
+    debugging_snapshot_enabled = boolean(False, "Serve /snapshotz, which has every node and pod")
 
     # Choice of group
     expander = custom(_expanders, "least-waste", f"Comma-separated ways to choose a group: {', '.join(EXPANDERS)}")
+    grpc_expander_url = string("", "Address of the server that the grpc expander asks")
+    grpc_expander_cert = string("", "Path of the certificate by which that server is trusted")
     balance_similar_node_groups = boolean(False, "Share a scale-up among similar groups")
     balancing_label = repeated(str, "Judge similarity by this label alone")
     balancing_ignore_label = repeated(str, "A further label that similar groups may differ in")
@@ -96,6 +107,15 @@ class Options(flags.ElectionFlags):
     enforce_node_group_min_size = boolean(False, "Grow groups that are under their minimum")
     force_ds = boolean(False, "Expect every matching DaemonSet on a new node, even if the group's nodes lack it")
     parallel_scale_up = boolean(False, "Grow the groups of one scale-up at the same time")
+    salvo_scale_up = boolean(False, "Make one scale-up after another in a loop, while pods are left")
+    salvo_scale_up_budget = duration("1m", "Time after which no further scale-up of a salvo begins")
+    estimator = choice("binpacking", ["binpacking"], "How the number of new nodes is found")
+    fastpath_binpacking_enabled = boolean(False, "Has no effect: alike pods are always packed a node at a time")
+    max_binpacking_time = duration("5m", "Time after which a scale-up chooses among the options found so far")
+    max_nodegroup_binpacking_duration = duration("10s", "Time after which no further node is added to an option")
+    scale_from_unschedulable = boolean(False, "Expect new nodes to be uncordoned, even if their only model is not")
+    scheduler_config_file = string("", "Path of the scheduler's KubeSchedulerConfiguration")
+    allowed_scheduler_names = repeated(str, "The only schedulers whose pending pods count", commas=True)
     bypassed_scheduler_names = repeated(str, "Schedulers whose verdict on a pod is not waited for", commas=True)
     max_nodes_total = integer(0, "Most nodes in the cluster; 0 for no limit", minimum=0)
     cores_total = custom(_range, "0:320000", "Least and most cores in the cluster, as min:max")
@@ -132,6 +152,11 @@ class Options(flags.ElectionFlags):
     scale_down_delay_after_failure = duration("3m", "Pause in scale-down after a failed removal")
     scale_down_delay_type_local = boolean(False, "Apply those pauses to the group concerned only")
     unremovable_node_recheck_timeout = duration("5m", "How long a node that could not be drained is left alone")
+    node_deletion_candidate_ttl = duration("0s", "Age up to which a soft taint's time is taken over at start-up")
+    scale_down_simulation_timeout = duration("30s", "Time after which a loop simulates no further removal")
+    scale_down_non_empty_candidates_count = integer(30, "Has no effect, as upstream since 1.32")
+    scale_down_candidates_pool_ratio = number(0.1, "Has no effect, as upstream since 1.32")
+    scale_down_candidates_pool_min_count = integer(50, "Has no effect, as upstream since 1.32")
     scale_down_utilization_threshold = number(0.5, "Utilisation up to which a node may be removed", minimum=0)
     scale_down_gpu_utilization_threshold = number(0.5, "The same for GPU nodes, judged on GPUs alone", minimum=0)
     ignore_daemonsets_utilization = boolean(False, "Leave DaemonSet pods out of utilisation")
@@ -151,6 +176,7 @@ class Options(flags.ElectionFlags):
     max_pod_eviction_time = duration("2m", "How long a refused eviction is retried")
     node_deletion_delay_timeout = duration("2m", "How long a delay-deletion annotation is honoured")
     node_delete_delay_after_taint = duration("5s", "Pause between tainting a node and draining it")
+    dynamic_node_delete_delay_after_taint_enabled = boolean(False, "Make that pause twice the taint's time to spread")
     node_deletion_batcher_interval = duration("0s", "How long a group's deletions are gathered into one call")
     max_bulk_soft_taint_count = integer(10, "Most soft taints changed in a loop; 0 for no soft taints", minimum=0)
     max_bulk_soft_taint_time = duration("3s", "Most time spent on soft taints in a loop")
@@ -160,15 +186,10 @@ class Options(flags.ElectionFlags):
 
     unimplemented = frozenset(
         """
-        allowed-scheduler-names async-node-groups capacity-buffer-controller-enabled
-        capacity-buffer-pod-injection-enabled capacity-quotas-enabled cluster-name debugging-snapshot-enabled
-        dynamic-node-delete-delay-after-taint-enabled
-        enable-proactive-scaleup enable-provisioning-requests estimator
-        fastpath-binpacking-enabled feature-gates force-delete-failed-nodes grpc-expander-cert grpc-expander-url
-        kubernetes max-binpacking-time max-nodegroup-binpacking-duration node-deletion-candidate-ttl
-        parallel-drain profiling regional salvo-scale-up
-        scale-down-candidates-pool-min-count scale-down-candidates-pool-ratio scale-down-non-empty-candidates-count
-        scale-down-simulation-timeout scale-from-unschedulable user-agent
+        async-node-groups cluster-name feature-gates force-delete-failed-nodes kubernetes parallel-drain profiling
+        regional user-agent
+        capacity-buffer-controller-enabled capacity-buffer-pod-injection-enabled capacity-quotas-enabled
+        enable-proactive-scaleup enable-provisioning-requests
         """.split()  # noqa: SIM905
     )
 
@@ -180,6 +201,10 @@ class Options(flags.ElectionFlags):
             raise FlagError("--node-group-auto-discovery needs --cloud-provider=clusterapi or aws")
         if not self.enable_dynamic_resource_allocation:
             raise FlagError("--enable-dynamic-resource-allocation cannot be turned off")
+        if "grpc" in self.expander and not (self.grpc_expander_url and self.grpc_expander_cert):
+            raise FlagError("--expander=grpc needs --grpc-expander-url and --grpc-expander-cert")
+        if self.allowed_scheduler_names and set(self.bypassed_scheduler_names) - set(self.allowed_scheduler_names):
+            raise FlagError("--bypassed-scheduler-names must all be among --allowed-scheduler-names")
         if self.nodes and self.cloud_provider != "aws":
             raise FlagError("--nodes needs --cloud-provider=aws")
         if self.balancing_label and self.balancing_ignore_label:
@@ -196,9 +221,10 @@ class Options(flags.ElectionFlags):
         return max(given, default=self.max_scale_down_parallelism)
 
     def warnings(self) -> list[str]:
+        warnings = [] if self.scale_down_enabled else ["--scale-down-enabled is deprecated"]
         if not self.given("max-empty-bulk-delete"):
-            return []
-        warnings = ["--max-empty-bulk-delete is deprecated; use --max-scale-down-parallelism"]
+            return warnings
+        warnings.append("--max-empty-bulk-delete is deprecated; use --max-scale-down-parallelism")
         if self.given("max-scale-down-parallelism") and self.max_empty_bulk_delete != self.max_scale_down_parallelism:
             warnings.append(
                 f"--max-empty-bulk-delete={self.max_empty_bulk_delete} conflicts with "

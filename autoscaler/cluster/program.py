@@ -9,6 +9,7 @@ from ..runtime import clock, log, monitoring
 from ..runtime.client import ApiError, Client
 from ..runtime.events import EventRecorder
 from ..runtime.kubeconfig import ConfigError
+from .kube.debugging import DebuggingSnapshot
 from .kube.watch import ClusterWatch
 from .metrics import Metrics
 from .options import Options
@@ -20,6 +21,11 @@ if TYPE_CHECKING:
 
 def run(options: Options, stop: threading.Event) -> None:
     log.set_verbosity(options.v)
+    if options.log_file and not options.logtostderr:
+        try:
+            log.divert(options.log_file, also_to_stderr=options.alsologtostderr)
+        except OSError as error:
+            raise ConfigError(f"cannot open --log-file: {error}") from None
     for warning in options.warnings():
         log.warning(warning)
     metrics = Metrics(options)
@@ -28,7 +34,8 @@ def run(options: Options, stop: threading.Event) -> None:
     watch = ClusterWatch(client, options, wake.set if options.frequent_loops_enabled else lambda: None)
     limits = options.max_inactivity, options.max_failing_time, options.max_startup_time
     health = monitoring.Health(watch.unsynced, *limits)
-    monitoring.serve(options.address, metrics.registry, health)
+    debugging = DebuggingSnapshot(client.sibling()) if options.debugging_snapshot_enabled else None
+    monitoring.serve(options.address, metrics.registry, health, {"/snapshotz": debugging.page} if debugging else {})
     watch.start()
 
     # These imports take about as long as the first lists, so they are done while those are under way.
@@ -37,7 +44,7 @@ def run(options: Options, stop: threading.Event) -> None:
 
     provider = _connect(options)
     recorder = EventRecorder(client, "cluster-autoscaler")
-    autoscaler = Autoscaler(options, client, watch, provider, recorder, metrics)
+    autoscaler = Autoscaler(options, client, watch, provider, recorder, metrics, debugging)
     election = None
     if options.leader_elect:
         from ..runtime.election import LeaderElection
@@ -99,6 +106,7 @@ def _loop_once(autoscaler: "Autoscaler", health: monitoring.Health, metrics: Met
         metrics.errors.labels("internalError").inc()
         return False
     health.loop_succeeded()
+    metrics.note_activity("mainSuccessful")
     return scaled
 
 

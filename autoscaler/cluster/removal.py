@@ -26,6 +26,7 @@ Unit = Sequence[Removal]
 
 _PARALLEL_TAINTS = 8
 _REMEMBERED_SECONDS = 900
+_WATCH_POLL = 0.01  # Seconds.
 
 
 class Batcher:
@@ -113,7 +114,7 @@ class Remover:
 
     def _dispatch(self, units: Sequence[Unit], gpu_label: str, due: float) -> None:
         # The scheduler may have bound pods before it saw the taint, so the nodes are judged again afterwards.
-        clock.sleep_until(due)
+        clock.sleep_until(self._when_taints_have_spread(due))
         stale = [f"the watch of {path} is broken" for path in self._watch.out_of_touch()]
         snapshot = self._watch.snapshot()
         on_node = sort_pods(snapshot.pods, self._options).on_node
@@ -125,6 +126,15 @@ class Remover:
                 self._abort(unit, f"the node can no longer be removed: {objection}")
             else:
                 threading.Thread(target=self._remove, args=(unit, pods, gpu_label), daemon=True).start()
+
+    def _when_taints_have_spread(self, at_the_latest: float) -> float:
+        """The scheduler is taken to need twice as long to hear of a taint as our own watch does."""
+        if not self._options.dynamic_node_delete_delay_after_taint_enabled:
+            return at_the_latest
+        began = clock.timer()
+        while not self._watch.nodes.has_seen_own_writes and clock.timer() < at_the_latest:
+            clock.pause(_WATCH_POLL)
+        return min(began + 2 * (clock.timer() - began), at_the_latest)
 
     def _remove(self, unit: Unit, pods: Sequence[Sequence[Pod]], gpu_label: str) -> None:
         nodes = [removal.node for removal in unit]

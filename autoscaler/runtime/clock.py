@@ -7,6 +7,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 
 from .moment import Moment
 
@@ -32,6 +33,12 @@ def transport() -> float:
 
 def now() -> Moment:
     return Moment(timer(), wall())
+
+
+def time_limit(seconds: float) -> Callable[[], bool]:
+    """Tells whether so much time has been spent from now on."""
+    deadline = transport() + seconds
+    return lambda: transport() >= deadline
 
 
 def sleep_until(deadline: float, unless: threading.Event | None = None) -> bool:

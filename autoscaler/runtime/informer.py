@@ -123,6 +123,11 @@ class Informer(Generic[T]):
         """False while the copy may be behind, because the watch is broken or has only just been mended."""
         return clock.transport() >= self._current_from
 
+    @property
+    def has_seen_own_writes(self) -> bool:
+        """Whether the watch has delivered all that was passed to `record`."""
+        return not self._written_ahead
+
     def start(self) -> "Informer[T]":
         threading.Thread(target=self._run, name=self.path, daemon=True).start()
         return self

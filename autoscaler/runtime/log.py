@@ -3,16 +3,24 @@
 import os
 import sys
 from datetime import UTC, datetime
-from typing import NoReturn
+from typing import NoReturn, TextIO
 
 from . import clock
 
 _verbosity = 0
+_file: TextIO | None = None
+_also_to_stderr = True
 
 
 def set_verbosity(level: int) -> None:
     global _verbosity
     _verbosity = level
+
+
+def divert(path: str, *, also_to_stderr: bool) -> None:
+    """From now on lines are appended to the file. Errors always go to standard error too. Raises `OSError`."""
+    global _file, _also_to_stderr
+    _file, _also_to_stderr = open(path, "a", encoding="utf-8"), also_to_stderr  # noqa: PTH123, SIM115 - it stays open
 
 
 def info(text: str, *, v: int = 0) -> None:
@@ -46,5 +54,7 @@ def _write(severity: str, text: str) -> None:
     caller = sys._getframe(2)
     moment = datetime.fromtimestamp(clock.wall(), UTC).astimezone().strftime("%m%d %H:%M:%S.%f")
     place = f"{caller.f_code.co_filename.rpartition('/')[2]}:{caller.f_lineno}"
-    sys.stderr.write(f"{severity}{moment} {os.getpid():7d} {place}] {text}\n")
-    sys.stderr.flush()
+    line = f"{severity}{moment} {os.getpid():7d} {place}] {text}\n"
+    for stream in filter(None, (_file, sys.stderr if _also_to_stderr or severity in "EF" else None)):
+        stream.write(line)
+        stream.flush()

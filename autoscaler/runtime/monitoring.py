@@ -4,7 +4,7 @@ import socket
 import socketserver
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from http import HTTPStatus
 
 from prometheus_client import MetricsHandler
@@ -54,8 +54,13 @@ class Health:
         return None
 
 
-def serve(address: tuple[str, int], metrics: Registry, health: Health) -> socketserver.TCPServer:
-    """Listen on `address` (see `flags.parse_address`) in the background. Raises `ConfigError` if it is taken."""
+def serve(
+    address: tuple[str, int], metrics: Registry, health: Health, pages: Mapping[str, Callable[[], str]] | None = None
+) -> socketserver.TCPServer:
+    """Listen on `address` (see `flags.parse_address`) in the background. Raises `ConfigError` if it is taken.
+
+    `pages` has the text of further paths.
+    """
 
     class Handler(MetricsHandler):
         registry = metrics
@@ -68,6 +73,8 @@ def serve(address: tuple[str, int], metrics: Registry, health: Health) -> socket
                 case "/health-check":
                     problem = health.problem()
                     self._reply(HTTPStatus.INTERNAL_SERVER_ERROR if problem else HTTPStatus.OK, problem or "OK")
+                case path if pages and path in pages:
+                    self._reply(HTTPStatus.OK, pages[path]())
                 case _:
                     self._reply(HTTPStatus.NOT_FOUND, "404 page not found\n")
 

@@ -11,6 +11,10 @@ class Struct(msgspec.Struct, rename="camel", kw_only=True, omit_defaults=True, g
     """Base of API structs: snake_case here, camelCase on the wire."""
 
 
+class Frozen(msgspec.Struct, rename="camel", frozen=True, gc=False):
+    """Base of those that serve as keys."""
+
+
 S = TypeVar("S", bound=Struct)
 
 

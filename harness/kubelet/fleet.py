@@ -91,7 +91,7 @@ class Kubelets:
 
     def shut_down(self, name: str) -> None:
         self.queue(lambda: self._api.delete(_node(name)))
-        self.queue(lambda: [self._api.delete(each) for each in self._slices.pop(name, ())])
+        self.queue(lambda: self._withdraw_devices(name))
 
     def queue(self, job: Callable[[], object]) -> None:
         """If the job's object has gone or changed, the event that says so will bring any work that is still due."""
@@ -111,6 +111,10 @@ class Kubelets:
     def _publish_devices(self, machine: Machine) -> None:
         if machine.group.devices:
             self._slices[machine.name] = [self._api.create(each) for each in dra.slices_of(machine)]
+
+    def _withdraw_devices(self, name: str) -> None:
+        for each in self._slices.pop(name, ()):
+            self._api.delete(each)
 
     def _remove_taints(self, name: str, keys: set[str]) -> None:
         while True:

@@ -33,12 +33,13 @@ def sort_pods(pods: Sequence[Pod], options: Options) -> Workload:
     on_node: defaultdict[str, list[Pod]] = defaultdict(list)
     pending = []
     cutoff, bypassed = options.expendable_pods_priority_cutoff, options.bypassed_scheduler_names
+    allowed = options.allowed_scheduler_names
     for pod in pods:
         if pod.priority < cutoff:
             continue
         if pod.node:
             on_node[pod.node].append(pod)
-        elif pod.deleted:
+        elif pod.deleted or (allowed and pod.scheduler not in allowed):
             continue
         elif pod.nominated_node:
             on_node[pod.nominated_node].append(pod)
@@ -103,6 +104,15 @@ def project(
     yardstick = placer.hosts[-1].node if placer.hosts else None
     place_all(displaced, placer, yardstick)
     return simulation, [pod for pod in place_all(pending, placer, yardstick) if not pod.daemon]
+
+
+def left_without(
+    pods: Sequence[Pod], increases: Mapping[Group, int], simulation: Simulation, template_of: TemplateOf
+) -> list[Pod]:
+    """Adds the nodes of a scale-up to the simulation, and returns the pods that they have no room for."""
+    templates = ((template_of(group), count) for group, count in increases.items())
+    hosts = [simulation.add(template.host()) for template, count in templates if template for _ in range(count)]
+    return place_all(pods, Placer(simulation, hosts), hosts[0].node)
 
 
 def old_enough(pod: Pod, options: Options, wall: float) -> bool:

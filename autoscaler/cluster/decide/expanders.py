@@ -25,12 +25,13 @@ class Option(NamedTuple):
 
 
 Expander = Callable[[Sequence[Option]], Sequence[Option]]
-"""Keeps the best options, and at least one."""
+"""Keeps the best options. If it keeps none, nothing grows."""
 
 
-def choose(options: Sequence[Option], chain: Sequence[Expander], rng: random.Random) -> Option:
+def choose(options: Sequence[Option], chain: Sequence[Expander], rng: random.Random) -> Option | None:
     for expander in chain:
-        options = expander(options)
+        if not (options := expander(options)):
+            return None
     return rng.choice(options)
 
 

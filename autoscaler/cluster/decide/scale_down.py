@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ...runtime.moment import Moment
 from ..model import wire
 from ..model.groups import Group
-from ..model.nodes import DELETION_TAINT, GPU_RESOURCES, PREFIX, Node
+from ..model.nodes import CANDIDATE_TAINT, DELETION_TAINT, GPU_RESOURCES, PREFIX, Node
 from ..model.pods import Pod
 from ..model.snapshot import Snapshot
 from ..options import Options
@@ -109,20 +109,49 @@ class ScaleDownPlanner:
         """Those of the blockers that come from what could not be read or simulated."""
         self.limits_reached: set[str] = set()
         """The cluster-wide minimums that held nodes back in the last selection."""
+        self.reprieves: list[float] = []
+        """For how long each node that the last survey found to be needed again had been due for removal."""
         self._options = options
         self._since: dict[str, float] = {}
+        self._due_at: dict[str, float] = {}
+        self._unexamined_since: dict[str, float] = {}
         self._recheck_at: dict[str, float] = {}
+        self._registered: dict[Group, int] = {}
 
     def forget(self) -> None:
-        self.unneeded, self._since = {}, {}
+        self.unneeded, self._since, self._due_at = {}, {}, {}
+
+    def inherit(self, nodes: Iterable[Node], now: Moment) -> set[str]:
+        """Takes over the timers in an earlier run's soft taints. Returns the nodes whose taints are recent enough."""
+        for node in nodes:
+            taint = node.taint(CANDIDATE_TAINT)
+            age = now.wall - float(taint.value) if taint and taint.value.isdecimal() else math.inf
+            if 0 <= age < self._options.node_deletion_candidate_ttl:
+                self._since[node.name] = now.timer - age
+        return set(self._since)
+
+    def note_removal(self, node: Node, now: float) -> float:
+        """Returns for how long the node had been due."""
+        return now - self._due_at.pop(node.name)
+
+    def longest_unexamined(self, now: float) -> float:
+        """For how long the surveys have not got to some candidate."""
+        return now - min(self._unexamined_since.values(), default=now)
 
     def survey(
-        self, simulation: Simulation, snapshot: Snapshot, cluster: ClusterHealth, in_flight: InFlight, now: Moment
+        self,
+        simulation: Simulation,
+        snapshot: Snapshot,
+        cluster: ClusterHealth,
+        in_flight: InFlight,
+        now: Moment,
+        is_late: Callable[[], bool] = lambda: False,
     ) -> None:
         """Find nodes that could all go together. This uses up the simulation."""
         drained_before = sum(bool(removal.drain.moving) for removal in self.unneeded.values())
         self.unneeded, self.kept, self.blockers, self.doubts = {}, {}, {}, {}
         self._recheck_at = {name: moment for name, moment in self._recheck_at.items() if now.timer < moment}
+        self._registered = {health.group: len(health.nodes) for health in cluster.groups.values()}
         if candidates := self._candidates(simulation, cluster, in_flight, now):
             rules = EvictionRules(snapshot, self._options, now.wall)
             rules.spend(p for p in snapshot.pods if p.node in in_flight.removals and not p.deleted and not p.daemon)
@@ -132,7 +161,7 @@ class ScaleDownPlanner:
             allowance = self._look_ahead(drained_before)
             for host in candidates:
                 name, group = host.node.name, cluster.group_of[host.node.name]
-                if allowance <= 0 and _occupied(host) and not group.options.zero_or_max:
+                if is_late() or (allowance <= 0 and _occupied(host) and not group.options.zero_or_max):
                     self.kept[name] = Kept.NOT_EXAMINED
                     continue
                 node, drain = host.node, rules.drain(host.pods)
@@ -146,7 +175,7 @@ class ScaleDownPlanner:
                 rules.spend(pod for pod in drain.moving if pod.node == name)
                 allowance -= bool(drain.moving)
                 self.unneeded[name] = Removal(node, group, name in cluster.ready_nodes, drain)
-        self._since = {name: self._since.get(name, now.timer) for name in self.unneeded}
+        self._keep_time(now.timer)
 
     def select(self, limits: Limits, in_flight: InFlight, now: Moment) -> list[list[Removal]]:
         """What to start removing. The nodes of one inner list go together or not at all."""
@@ -170,22 +199,32 @@ class ScaleDownPlanner:
                     limits.add(node, -1)
         return selected
 
+    def _keep_time(self, now: float) -> None:
+        self.reprieves = [now - due for name, due in self._due_at.items() if name in self.kept and due < now]
+        self._since, self._due_at = {name: self._since.get(name, now) for name in self.unneeded}, {}
+        for name, removal in self.unneeded.items():
+            settings = removal.group.options
+            self._due_at[name] = self._since[name] + (
+                settings.unneeded_time if removal.ready else settings.unready_time
+            )
+        unexamined = (name for name, reason in self.kept.items() if reason is Kept.NOT_EXAMINED)
+        self._unexamined_since = {name: self._unexamined_since.get(name, now) for name in unexamined}
+
     def _keep(self, unit: Iterable[Removal], reason: Kept) -> None:
         self.kept.update((removal.node.name, reason) for removal in unit)
 
     def _due_units(self, now: float) -> list[list[Removal]]:
         units: dict[Group | str, list[Removal]] = {}
         for name, removal in self.unneeded.items():
-            settings = removal.group.options
-            if now < self._since[name] + (settings.unneeded_time if removal.ready else settings.unready_time):
+            if now < self._due_at[name]:
                 self.kept[name] = Kept.NOT_UNNEEDED_LONG_ENOUGH if removal.ready else Kept.NOT_UNREADY_LONG_ENOUGH
             elif removal.drain.awaits_completion:
                 self.kept[name] = Kept.AWAITS_COMPLETION
             else:
-                units.setdefault(removal.group if settings.zero_or_max else name, []).append(removal)
+                units.setdefault(removal.group if removal.group.options.zero_or_max else name, []).append(removal)
         whole = []
         for unit in units.values():
-            if unit[0].group.options.zero_or_max and len(unit) < unit[0].group.target:
+            if unit[0].group.options.zero_or_max and len(unit) < self._registered[unit[0].group]:
                 self._keep(unit, Kept.REST_OF_GROUP_NEEDED)
             else:
                 whole.append(unit)

@@ -26,7 +26,17 @@ class ScaleUp(NamedTuple):
     limits_reached: Sequence[str]
 
 
-def pack(simulation: Simulation, template: Template, pods: Sequence[Pod], most: int) -> list[Host]:
+TimeLimit = Callable[[float], Callable[[], bool]]
+"""Starts a limit of so many seconds, and returns the test of whether they are spent."""
+
+
+def _never() -> bool:
+    return False
+
+
+def pack(
+    simulation: Simulation, template: Template, pods: Sequence[Pod], most: int, is_late: Callable[[], bool] = _never
+) -> list[Host]:
     """Add up to `most` nodes to the simulation, each only when a pod fits nowhere else, and return them."""
     on_new = Placer(simulation, [])
     # A pod on a new node can even out a spread or satisfy an affinity, and so open old nodes to the next pod.
@@ -35,7 +45,7 @@ def pack(simulation: Simulation, template: Template, pods: Sequence[Pod], most: 
         shape = batch[0].shape
         placer = anywhere if shape.spreads or shape.affinity else on_new
         placer.place(batch)
-        while batch and len(on_new.hosts) < most:
+        while batch and len(on_new.hosts) < most and not (on_new.hosts and is_late()):
             mark = simulation.mark()
             host = simulation.add(template.host())
             if simulation.refusal(shape, host):
@@ -53,23 +63,34 @@ class ScaleUpPlanner:
     """Plans for one loop. The simulation is left as it was found."""
 
     def __init__(
-        self, simulation: Simulation, cluster: ClusterHealth, template_of: TemplateOf, options: Options
+        self,
+        simulation: Simulation,
+        cluster: ClusterHealth,
+        template_of: TemplateOf,
+        options: Options,
+        time_limit: TimeLimit = lambda _: _never,
     ) -> None:
         self._simulation, self._options = simulation, options
+        self._template_of, self._time_limit = template_of, time_limit
         self._limits = Limits.for_growth(cluster, template_of, options)
         self._limits_reached: list[str] = []
         self._templates: dict[Group, Template] = {}
-        self._skipped: list[str] = []
+        self._skipped: dict[Group, str] = {}
         for health in cluster.groups.values():
             if reason := self._admit(health, template_of):
-                self._skipped.append(reason)
+                self._skipped[health.group] = reason
 
-    def for_pods(self, pods: Sequence[Pod], choose: Callable[[Sequence[Option]], Option]) -> ScaleUp:
-        options = [option for group in self._templates if (option := self._option(group, pods))]
+    def for_pods(self, pods: Sequence[Pod], choose: Callable[[Sequence[Option]], Option | None]) -> ScaleUp:
+        is_late, options = self._time_limit(self._options.max_binpacking_time), list[Option]()
+        for group in self._templates:
+            if not (options and is_late()) and (option := self._option(group, pods)):
+                options.append(option)
         if not options:
             refusals = {shape: self._explain(shape) for shape in {pod.shape for pod in pods}}
             return ScaleUp({}, (), refusals, self._limits_reached)
-        best = choose(options)
+        if (best := choose(options)) is None:
+            refusals = dict.fromkeys((pod.shape for pod in pods), "the expander rejected every option")
+            return ScaleUp({}, (), refusals, self._limits_reached)
         increases = {}
         for group, share in deal(best.nodes, [best.group, *best.sharing]).items():
             if allowed := self._take(group, share):
@@ -110,12 +131,13 @@ class ScaleUpPlanner:
 
     def _option(self, group: Group, pods: Sequence[Pod]) -> Option | None:
         template, peers = self._templates[group], self._similar(group)
+        is_late = self._time_limit(self._options.max_nodegroup_binpacking_duration)
         while True:
             room = sum(each.max_size - each.target for each in (group, *peers))
             headroom, limit = self._limits.headroom(template.node)
             most = min(room, headroom, self._options.max_nodes_per_scaleup or sys.maxsize)
             with self._simulation.what_if():
-                hosts = pack(self._simulation, template, pods, most)
+                hosts = pack(self._simulation, template, pods, most, is_late)
                 placed = [pod for host in hosts for pod in host.pods[len(template.pods) :]]
             if not hosts:
                 return None
@@ -146,9 +168,12 @@ class ScaleUpPlanner:
             return not any(self._simulation.refusal(shape, host) for shape in shapes)
 
     def _explain(self, shape: Shape) -> str:
-        reasons = Counter(self._skipped)
-        for template in self._templates.values():
-            with self._simulation.what_if():
-                if reason := self._simulation.refusal(shape, self._simulation.add(template.host())):
-                    reasons[reason] += 1
+        reasons = Counter[str]()
+        for group in (*self._skipped, *self._templates):
+            reason = self._skipped.get(group)
+            is_simulated = not reason or self._options.scaleup_simulation_for_skipped_node_groups_enabled
+            if is_simulated and (template := self._template_of(group)):
+                with self._simulation.what_if():
+                    reason = self._simulation.refusal(shape, self._simulation.add(template.host())) or reason
+            reasons.update([reason] if reason else [])
         return ", ".join(f"{count} {reason}" for reason, count in reasons.items()) or "there are no node groups"

@@ -5,6 +5,8 @@ from collections import OrderedDict, deque
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from ..model.nodes import HOSTNAME, Node
 from ..model.pods import Pod
 from ..model.shapes import Shape, selects_node
@@ -21,7 +23,7 @@ class Simulation:
         self.hosts = {host.node.name: host for host in hosts}
         self.topology = Topology(self.hosts.values(), snapshot.namespaces)
         self.attachments = Attachments(self.hosts.values(), snapshot.storage)
-        self._storage = snapshot.storage
+        self._storage, self._heeds_taints = snapshot.storage, snapshot.heeds_taints
         self._volumes: dict[Shape, tuple[Alternatives, ...]] = {}
         self._undo: list[Callable[[], None]] = []
         self.claims = Claims(snapshot, self._undo)
@@ -48,7 +50,7 @@ class Simulation:
 
     def node_refusal(self, shape: Shape, node: Node) -> str | None:
         """The part of `refusal` that no other pod affects."""
-        if taint := shape.needs.untolerated(node):
+        if taint := shape.needs.untolerated(node if self._heeds_taints else replace(node, taints=())):
             return f"node(s) had untolerated taint {{{taint.key}: {taint.value}}}"
         if not shape.needs.selects(node):
             return "node(s) didn't match Pod's node affinity/selector"

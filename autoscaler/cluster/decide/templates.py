@@ -105,12 +105,13 @@ class Templates:
 
     def _fresh(self, group: Group, example: Template, daemon_sets: Sequence[DaemonSet], every_set: bool) -> Template:
         name = f"template-node-for-{group.id}"
+        is_cordoned = example.node.unschedulable and not example.node.taint(DELETION_TAINT)
         node = replace(
             example.node,
             name=name,
-            labels={**example.node.labels, HOSTNAME: name},
+            labels={**example.node.labels, HOSTNAME: name, f"{PREFIX}template-node": "true"},
             taints=tuple(taint for taint in example.node.taints if self._lasts(taint.key)),
-            unschedulable=False,
+            unschedulable=is_cordoned and not self._options.scale_from_unschedulable,
         )
         running = {pod.controller for pod in example.pods}
         expected = [

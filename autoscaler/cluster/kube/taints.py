@@ -54,9 +54,10 @@ class Taints:
             return False
         return True
 
-    def inherit(self, nodes: Iterable[Node]) -> None:
-        """Note the taints that an earlier run left on these nodes."""
+    def inherit(self, nodes: Iterable[Node], still_candidates: Iterable[str] = ()) -> None:
+        """Note the taints that an earlier run left on these nodes. The soft taints of `still_candidates` stay."""
         self._owed.update((node.name, key) for node in nodes for key in _EFFECTS if node.taint(key))
+        self._owed -= {(name, CANDIDATE_TAINT) for name in still_candidates}
 
     def clean_up(self) -> bool:
         """Remove the taints that are owed. Returns whether there were any."""
@@ -72,14 +73,14 @@ class Taints:
         current = (node for name in managed if (node := self._nodes.get(name)) and not node.taint(DELETION_TAINT))
         wrong = [node for node in current if (node.name in unneeded) != bool(node.taint(CANDIDATE_TAINT))]
         wrong.sort(key=lambda node: node.name in unneeded)
-        deadline = clock.timer() + self._options.max_bulk_soft_taint_time
+        is_late = clock.time_limit(self._options.max_bulk_soft_taint_time)
         for node in wrong[: self._options.max_bulk_soft_taint_count]:
+            if is_late():
+                break
             try:
                 (self.add if node.name in unneeded else self.remove)(node, CANDIDATE_TAINT)
             except ApiError as error:
                 log.warning(f"Failed to mark {node.name} as a deletion candidate: {error}")
-            if clock.timer() > deadline:
-                break
 
     def _cordons(self, key: str) -> bool:
         return key == DELETION_TAINT and self._options.cordon_node_before_terminating

@@ -6,10 +6,12 @@ from typing import Any
 
 from ...runtime.client import Client
 from ...runtime.informer import Informer
+from ...runtime.kubeconfig import read_config
 from ...runtime.objects import LabelSelector, Object, Unreadable
 from ..model import wire
 from ..model.nodes import read_node, unreadable_node
-from ..model.pods import Controller, Pod, Verdict, read_daemon_set, read_pod, unreadable_pod
+from ..model.pods import Controller, DaemonSet, Pod, Verdict, read_daemon_set, read_pod, unreadable_pod
+from ..model.scheduler_profile import Configuration, Profile
 from ..model.snapshot import Snapshot
 from ..options import Options
 from .derived import Derived
@@ -34,6 +36,10 @@ def _replicas_reader(kind: str) -> Callable[[wire.Workload], tuple[Controller, i
     return lambda each: (Controller(kind, each.metadata.namespace, each.metadata.name), each.wanted_pods)
 
 
+def _scheduler_profile(path: str) -> Profile:
+    return next(iter(read_config(path, Configuration).profiles if path else ()), Profile())
+
+
 class ClusterWatch:
     """`on_unschedulable` is called, from another thread, when the scheduler gives up on a pod."""
 
@@ -42,6 +48,12 @@ class ClusterWatch:
             if new and new.verdict is Verdict.UNSCHEDULABLE and not (old and old.verdict is Verdict.UNSCHEDULABLE):
                 on_unschedulable()
 
+        self._profile = profile = _scheduler_profile(options.scheduler_config_file)
+
+        def read_set(daemon_set: wire.DaemonSet) -> DaemonSet:
+            profile.apply(daemon_set.spec.template)
+            return read_daemon_set(daemon_set)
+
         # Each has its own rate budget: the default burst is smaller than the number of first lists.
         fresh = client.sibling
         unfinished = {"fieldSelector": "status.phase!=Succeeded,status.phase!=Failed"}
@@ -49,7 +61,7 @@ class ClusterWatch:
             fresh(),
             "/api/v1/pods",
             wire.Pod,
-            read_pod,
+            lambda pod: read_pod(profile.apply(pod)),
             stand_in=unreadable_pod,
             query=unfinished,
             on_change=pod_changed,
@@ -59,9 +71,7 @@ class ClusterWatch:
             fresh(), "/apis/policy/v1/poddisruptionbudgets", wire.DisruptionBudget, stand_in=_closed_budget
         )
         # A pod whose controller is missing keeps its node.
-        self._daemon_sets = Informer(
-            fresh(), "/apis/apps/v1/daemonsets", wire.DaemonSet, read_daemon_set, stand_in=None
-        )
+        self._daemon_sets = Informer(fresh(), "/apis/apps/v1/daemonsets", wire.DaemonSet, read_set, stand_in=None)
         self._workloads = [
             Informer(fresh(), path, wire.Workload, _replicas_reader(kind), stand_in=None)
             for kind, path in _WORKLOADS.items()
@@ -114,6 +124,7 @@ class ClusterWatch:
             namespaces=self._namespaces(),
             storage=self._storage.snapshot(),
             devices=self._devices.snapshot(),
+            heeds_taints=not self._profile.lacks("TaintToleration"),
         )
 
     def priority_config_map(self) -> wire.ConfigMap | None:

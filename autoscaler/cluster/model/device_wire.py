@@ -2,7 +2,7 @@
 
 from msgspec import field
 
-from ...runtime.objects import Object, Struct
+from ...runtime.objects import Frozen, Object, Struct
 from .wire import NodeSelector
 
 
@@ -47,11 +47,11 @@ class Slice(Object, kw_only=True):
     spec: SliceSpec
 
 
-class Expression(Struct, frozen=True):
+class Expression(Frozen, frozen=True):
     expression: str
 
 
-class Selector(Struct, frozen=True):
+class Selector(Frozen, frozen=True):
     cel: Expression
 
 
@@ -63,7 +63,7 @@ class DeviceClass(Object):
     spec: ClassSpec = field(default_factory=ClassSpec)
 
 
-class Choice(Struct, frozen=True):
+class Choice(Frozen, frozen=True):
     """So many devices of one class."""
 
     name: str = ""
@@ -74,19 +74,19 @@ class Choice(Struct, frozen=True):
     admin_access: bool = False
 
 
-class Request(Struct, frozen=True):
+class Request(Frozen, frozen=True):
     name: str
     exactly: Choice | None = None
     first_available: tuple[Choice, ...] = ()
 
 
-class Constraint(Struct, frozen=True):
+class Constraint(Frozen, frozen=True):
     requests: tuple[str, ...] = ()
     match_attribute: str = ""
     distinct_attribute: str = ""
 
 
-class Wanted(Struct, frozen=True):
+class Wanted(Frozen, frozen=True):
     """What one claim asks for."""
 
     requests: tuple[Request, ...] = ()

@@ -36,6 +36,10 @@ def amounts(quantities: Mapping[str, str]) -> Amounts:
     return {name: quantity.scaled(text, 3 if name == "cpu" else 0) for name, text in quantities.items()}
 
 
+def quantities(held: Mapping[str, int]) -> dict[str, str]:
+    return {name: f"{amount}m" if name == "cpu" else str(amount) for name, amount in held.items()}
+
+
 class Node(msgspec.Struct, kw_only=True, eq=False, gc=False):
     name: str
     uid: str = ""

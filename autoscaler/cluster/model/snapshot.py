@@ -45,3 +45,5 @@ class Snapshot(msgspec.Struct, kw_only=True):
     """Labels by namespace."""
     storage: Storage = field(default_factory=Storage)
     devices: Devices = field(default_factory=Devices)
+    heeds_taints: bool = True
+    """False if the scheduler's filter for taints is off."""

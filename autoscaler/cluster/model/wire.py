@@ -6,7 +6,7 @@ import msgspec
 from msgspec import field
 
 from ...runtime import quantity
-from ...runtime.objects import LabelSelector, Object, Requirement, Struct
+from ...runtime.objects import Frozen, LabelSelector, Object, Requirement, Struct
 
 Quantities = dict[str, str]
 
@@ -143,7 +143,7 @@ class Volume(CloudDisks, kw_only=True):
     rbd: Struct | None = None
 
 
-class PodClaim(Struct, frozen=True):
+class PodClaim(Frozen, frozen=True):
     """A DRA claim, or the template of one. In a pod's status it names the claim that was made from the template."""
 
     name: str

@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12\x63loud_client.proto\x12\"scalecheck.autoscaler.cloud_client\"\x07\n\x05\x45mpty\"\x14\n\x04Text\x12\x0c\n\x04text\x18\x01 \x01(\t\"\x83\x01\n\x06Groups\x12@\n\x06groups\x18\x01 \x03(\x0b\x32\x30.scalecheck.autoscaler.cloud_client.Groups.Group\x1a\x37\n\x05Group\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08min_size\x18\x02 \x01(\x05\x12\x10\n\x08max_size\x18\x03 \x01(\x05\"\x1a\n\nTargetSize\x12\x0c\n\x04size\x18\x01 \x01(\x05\"&\n\x06Resize\x12\r\n\x05\x64\x65lta\x18\x01 \x01(\x05\x12\r\n\x05group\x18\x02 \x01(\t\"\xbd\x02\n\rNodeReference\x12\x13\n\x0bprovider_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12M\n\x06labels\x18\x03 \x03(\x0b\x32=.scalecheck.autoscaler.cloud_client.NodeReference.LabelsEntry\x12W\n\x0b\x61nnotations\x18\x04 \x03(\x0b\x32\x42.scalecheck.autoscaler.cloud_client.NodeReference.AnnotationsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x41nnotationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"[\n\x08\x44\x65letion\x12@\n\x05nodes\x18\x01 \x03(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.NodeReference\x12\r\n\x05group\x18\x02 \x01(\t\"\xc7\x03\n\tInstances\x12I\n\tinstances\x18\x01 \x03(\x0b\x32\x36.scalecheck.autoscaler.cloud_client.Instances.Instance\x1a;\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x13\n\x0b\x65rror_class\x18\x03 \x01(\x05\x1a\x90\x01\n\x06Status\x12\x42\n\x05state\x18\x01 \x01(\x0e\x32\x33.scalecheck.autoscaler.cloud_client.Instances.State\x12\x42\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x33.scalecheck.autoscaler.cloud_client.Instances.Error\x1a\\\n\x08Instance\x12\n\n\x02id\x18\x01 \x01(\t\x12\x44\n\x06status\x18\x02 \x01(\x0b\x32\x34.scalecheck.autoscaler.cloud_client.Instances.Status\"A\n\x05State\x12\x0f\n\x0bUNSPECIFIED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\x0c\n\x08\x43REATING\x10\x02\x12\x0c\n\x08\x44\x45LETING\x10\x03\"&\n\x04Time\x12\x0f\n\x07seconds\x18\x01 \x01(\x03\x12\r\n\x05nanos\x18\x02 \x01(\x05\"\x1c\n\x0bNanoseconds\x12\r\n\x05\x63ount\x18\x01 \x01(\x03\"\xb0\x04\n\x0cGroupOptions\x12\x1d\n\x15utilization_threshold\x18\x01 \x01(\x01\x12!\n\x19gpu_utilization_threshold\x18\x02 \x01(\x01\x12I\n\x10unneeded_time_v1\x18\x03 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Nanoseconds\x12H\n\x0funready_time_v1\x18\x04 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Nanoseconds\x12J\n\x11provision_time_v1\x18\x05 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Nanoseconds\x12\x13\n\x0bzero_or_max\x18\x06 \x01(\x08\x12%\n\x1dignore_daemonsets_utilization\x18\x07 \x01(\x08\x12?\n\runneeded_time\x18\x08 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12>\n\x0cunready_time\x18\t \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12@\n\x0eprovision_time\x18\n \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\"c\n\x0eOptionsRequest\x12\r\n\x05group\x18\x01 \x01(\t\x12\x42\n\x08\x64\x65\x66\x61ults\x18\x02 \x01(\x0b\x32\x30.scalecheck.autoscaler.cloud_client.GroupOptions\"R\n\rOptionsAnswer\x12\x41\n\x07options\x18\x01 \x01(\x0b\x32\x30.scalecheck.autoscaler.cloud_client.GroupOptions\"\xed\x07\n\x04Node\x12\x43\n\x08metadata\x18\x01 \x01(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.Node.Metadata\x12;\n\x04spec\x18\x02 \x01(\x0b\x32-.scalecheck.autoscaler.cloud_client.Node.Spec\x12?\n\x06status\x18\x03 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Node.Status\x1a\xa3\x02\n\x08Metadata\x12\x0c\n\x04name\x18\x01 \x01(\t\x12M\n\x06labels\x18\x0b \x03(\x0b\x32=.scalecheck.autoscaler.cloud_client.Node.Metadata.LabelsEntry\x12W\n\x0b\x61nnotations\x18\x0c \x03(\x0b\x32\x42.scalecheck.autoscaler.cloud_client.Node.Metadata.AnnotationsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x41nnotationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x33\n\x05Taint\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\x12\x0e\n\x06\x65\x66\x66\x65\x63t\x18\x03 \x01(\t\x1a[\n\x04Spec\x12\x13\n\x0bprovider_id\x18\x03 \x01(\t\x12>\n\x06taints\x18\x05 \x03(\x0b\x32..scalecheck.autoscaler.cloud_client.Node.Taint\x1a\xe9\x02\n\x06Status\x12O\n\x08\x63\x61pacity\x18\x01 \x03(\x0b\x32=.scalecheck.autoscaler.cloud_client.Node.Status.CapacityEntry\x12U\n\x0b\x61llocatable\x18\x02 \x03(\x0b\x32@.scalecheck.autoscaler.cloud_client.Node.Status.AllocatableEntry\x1aY\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x37\n\x05value\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Text:\x02\x38\x01\x1a\\\n\x10\x41llocatableEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x37\n\x05value\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Text:\x02\x38\x01\"}\n\x08Template\x12\x39\n\x07node_v1\x18\x01 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Node\x12\x36\n\x04node\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Node\"\x9f\x03\n\x03Pod\x12:\n\x04spec\x18\x02 \x01(\x0b\x32,.scalecheck.autoscaler.cloud_client.Pod.Spec\x1a\xb9\x01\n\tResources\x12Q\n\x08requests\x18\x02 \x03(\x0b\x32?.scalecheck.autoscaler.cloud_client.Pod.Resources.RequestsEntry\x1aY\n\rRequestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x37\n\x05value\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Text:\x02\x38\x01\x1aQ\n\tContainer\x12\x44\n\tresources\x18\x08 \x01(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.Pod.Resources\x1aM\n\x04Spec\x12\x45\n\ncontainers\x18\x02 \x03(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.Pod.Container\"\xb9\x02\n\x10NodePriceRequest\x12?\n\x04node\x18\x01 \x01(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.NodeReference\x12:\n\x08start_v1\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x38\n\x06\x65nd_v1\x18\x03 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x37\n\x05start\x18\x04 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x35\n\x03\x65nd\x18\x05 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\"\xe6\x02\n\x0fPodPriceRequest\x12\x37\n\x06pod_v1\x18\x01 \x01(\x0b\x32\'.scalecheck.autoscaler.cloud_client.Pod\x12:\n\x08start_v1\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x38\n\x06\x65nd_v1\x18\x03 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x34\n\x03pod\x18\x04 \x01(\x0b\x32\'.scalecheck.autoscaler.cloud_client.Pod\x12\x37\n\x05start\x18\x05 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x35\n\x03\x65nd\x18\x06 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\"\x16\n\x05Price\x12\r\n\x05price\x18\x01 \x01(\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x12\x63loud_client.proto\x12\"scalecheck.autoscaler.cloud_client\"\x07\n\x05\x45mpty\"\x14\n\x04Text\x12\x0c\n\x04text\x18\x01 \x01(\t\"\x83\x01\n\x06Groups\x12@\n\x06groups\x18\x01 \x03(\x0b\x32\x30.scalecheck.autoscaler.cloud_client.Groups.Group\x1a\x37\n\x05Group\x12\n\n\x02id\x18\x01 \x01(\t\x12\x10\n\x08min_size\x18\x02 \x01(\x05\x12\x10\n\x08max_size\x18\x03 \x01(\x05\"\x1a\n\nTargetSize\x12\x0c\n\x04size\x18\x01 \x01(\x05\"&\n\x06Resize\x12\r\n\x05\x64\x65lta\x18\x01 \x01(\x05\x12\r\n\x05group\x18\x02 \x01(\t\"\xbd\x02\n\rNodeReference\x12\x13\n\x0bprovider_id\x18\x01 \x01(\t\x12\x0c\n\x04name\x18\x02 \x01(\t\x12M\n\x06labels\x18\x03 \x03(\x0b\x32=.scalecheck.autoscaler.cloud_client.NodeReference.LabelsEntry\x12W\n\x0b\x61nnotations\x18\x04 \x03(\x0b\x32\x42.scalecheck.autoscaler.cloud_client.NodeReference.AnnotationsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x41nnotationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"[\n\x08\x44\x65letion\x12@\n\x05nodes\x18\x01 \x03(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.NodeReference\x12\r\n\x05group\x18\x02 \x01(\t\"\xc7\x03\n\tInstances\x12I\n\tinstances\x18\x01 \x03(\x0b\x32\x36.scalecheck.autoscaler.cloud_client.Instances.Instance\x1a;\n\x05\x45rror\x12\x0c\n\x04\x63ode\x18\x01 \x01(\t\x12\x0f\n\x07message\x18\x02 \x01(\t\x12\x13\n\x0b\x65rror_class\x18\x03 \x01(\x05\x1a\x90\x01\n\x06Status\x12\x42\n\x05state\x18\x01 \x01(\x0e\x32\x33.scalecheck.autoscaler.cloud_client.Instances.State\x12\x42\n\x05\x65rror\x18\x02 \x01(\x0b\x32\x33.scalecheck.autoscaler.cloud_client.Instances.Error\x1a\\\n\x08Instance\x12\n\n\x02id\x18\x01 \x01(\t\x12\x44\n\x06status\x18\x02 \x01(\x0b\x32\x34.scalecheck.autoscaler.cloud_client.Instances.Status\"A\n\x05State\x12\x0f\n\x0bUNSPECIFIED\x10\x00\x12\x0b\n\x07RUNNING\x10\x01\x12\x0c\n\x08\x43REATING\x10\x02\x12\x0c\n\x08\x44\x45LETING\x10\x03\"&\n\x04Time\x12\x0f\n\x07seconds\x18\x01 \x01(\x03\x12\r\n\x05nanos\x18\x02 \x01(\x05\"\x1c\n\x0bNanoseconds\x12\r\n\x05\x63ount\x18\x01 \x01(\x03\"\xb0\x04\n\x0cGroupOptions\x12\x1d\n\x15utilization_threshold\x18\x01 \x01(\x01\x12!\n\x19gpu_utilization_threshold\x18\x02 \x01(\x01\x12I\n\x10unneeded_time_v1\x18\x03 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Nanoseconds\x12H\n\x0funready_time_v1\x18\x04 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Nanoseconds\x12J\n\x11provision_time_v1\x18\x05 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Nanoseconds\x12\x13\n\x0bzero_or_max\x18\x06 \x01(\x08\x12%\n\x1dignore_daemonsets_utilization\x18\x07 \x01(\x08\x12?\n\runneeded_time\x18\x08 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12>\n\x0cunready_time\x18\t \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12@\n\x0eprovision_time\x18\n \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\"c\n\x0eOptionsRequest\x12\r\n\x05group\x18\x01 \x01(\t\x12\x42\n\x08\x64\x65\x66\x61ults\x18\x02 \x01(\x0b\x32\x30.scalecheck.autoscaler.cloud_client.GroupOptions\"R\n\rOptionsAnswer\x12\x41\n\x07options\x18\x01 \x01(\x0b\x32\x30.scalecheck.autoscaler.cloud_client.GroupOptions\"\x80\x08\n\x04Node\x12\x43\n\x08metadata\x18\x01 \x01(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.Node.Metadata\x12;\n\x04spec\x18\x02 \x01(\x0b\x32-.scalecheck.autoscaler.cloud_client.Node.Spec\x12?\n\x06status\x18\x03 \x01(\x0b\x32/.scalecheck.autoscaler.cloud_client.Node.Status\x1a\xb6\x02\n\x08Metadata\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tnamespace\x18\x03 \x01(\t\x12M\n\x06labels\x18\x0b \x03(\x0b\x32=.scalecheck.autoscaler.cloud_client.Node.Metadata.LabelsEntry\x12W\n\x0b\x61nnotations\x18\x0c \x03(\x0b\x32\x42.scalecheck.autoscaler.cloud_client.Node.Metadata.AnnotationsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x32\n\x10\x41nnotationsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x1a\x33\n\x05Taint\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t\x12\x0e\n\x06\x65\x66\x66\x65\x63t\x18\x03 \x01(\t\x1a[\n\x04Spec\x12\x13\n\x0bprovider_id\x18\x03 \x01(\t\x12>\n\x06taints\x18\x05 \x03(\x0b\x32..scalecheck.autoscaler.cloud_client.Node.Taint\x1a\xe9\x02\n\x06Status\x12O\n\x08\x63\x61pacity\x18\x01 \x03(\x0b\x32=.scalecheck.autoscaler.cloud_client.Node.Status.CapacityEntry\x12U\n\x0b\x61llocatable\x18\x02 \x03(\x0b\x32@.scalecheck.autoscaler.cloud_client.Node.Status.AllocatableEntry\x1aY\n\rCapacityEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x37\n\x05value\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Text:\x02\x38\x01\x1a\\\n\x10\x41llocatableEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x37\n\x05value\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Text:\x02\x38\x01\"}\n\x08Template\x12\x39\n\x07node_v1\x18\x01 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Node\x12\x36\n\x04node\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Node\"\xe4\x03\n\x03Pod\x12\x43\n\x08metadata\x18\x01 \x01(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.Node.Metadata\x12:\n\x04spec\x18\x02 \x01(\x0b\x32,.scalecheck.autoscaler.cloud_client.Pod.Spec\x1a\xb9\x01\n\tResources\x12Q\n\x08requests\x18\x02 \x03(\x0b\x32?.scalecheck.autoscaler.cloud_client.Pod.Resources.RequestsEntry\x1aY\n\rRequestsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x37\n\x05value\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Text:\x02\x38\x01\x1aQ\n\tContainer\x12\x44\n\tresources\x18\x08 \x01(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.Pod.Resources\x1aM\n\x04Spec\x12\x45\n\ncontainers\x18\x02 \x03(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.Pod.Container\"\xb9\x02\n\x10NodePriceRequest\x12?\n\x04node\x18\x01 \x01(\x0b\x32\x31.scalecheck.autoscaler.cloud_client.NodeReference\x12:\n\x08start_v1\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x38\n\x06\x65nd_v1\x18\x03 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x37\n\x05start\x18\x04 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x35\n\x03\x65nd\x18\x05 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\"\xe6\x02\n\x0fPodPriceRequest\x12\x37\n\x06pod_v1\x18\x01 \x01(\x0b\x32\'.scalecheck.autoscaler.cloud_client.Pod\x12:\n\x08start_v1\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x38\n\x06\x65nd_v1\x18\x03 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x34\n\x03pod\x18\x04 \x01(\x0b\x32\'.scalecheck.autoscaler.cloud_client.Pod\x12\x37\n\x05start\x18\x05 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\x12\x35\n\x03\x65nd\x18\x06 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Time\"\x16\n\x05Price\x12\r\n\x05price\x18\x01 \x01(\x01\"\xe1\x02\n\nExpansions\x12\x46\n\x07options\x18\x01 \x03(\x0b\x32\x35.scalecheck.autoscaler.cloud_client.Expansions.Option\x12P\n\ttemplates\x18\x03 \x03(\x0b\x32=.scalecheck.autoscaler.cloud_client.Expansions.TemplatesEntry\x1a]\n\x06Option\x12\r\n\x05group\x18\x01 \x01(\t\x12\r\n\x05nodes\x18\x02 \x01(\x05\x12\x35\n\x04pods\x18\x05 \x03(\x0b\x32\'.scalecheck.autoscaler.cloud_client.Pod\x1aZ\n\x0eTemplatesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\x37\n\x05value\x18\x02 \x01(\x0b\x32(.scalecheck.autoscaler.cloud_client.Node:\x02\x38\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -45,6 +45,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NODE_STATUS_ALLOCATABLEENTRY']._serialized_options = b'8\001'
   _globals['_POD_RESOURCES_REQUESTSENTRY']._loaded_options = None
   _globals['_POD_RESOURCES_REQUESTSENTRY']._serialized_options = b'8\001'
+  _globals['_EXPANSIONS_TEMPLATESENTRY']._loaded_options = None
+  _globals['_EXPANSIONS_TEMPLATESENTRY']._serialized_options = b'8\001'
   _globals['_EMPTY']._serialized_start=58
   _globals['_EMPTY']._serialized_end=65
   _globals['_TEXT']._serialized_start=67
@@ -86,39 +88,45 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_OPTIONSANSWER']._serialized_start=1896
   _globals['_OPTIONSANSWER']._serialized_end=1978
   _globals['_NODE']._serialized_start=1981
-  _globals['_NODE']._serialized_end=2986
+  _globals['_NODE']._serialized_end=3005
   _globals['_NODE_METADATA']._serialized_start=2185
-  _globals['_NODE_METADATA']._serialized_end=2476
+  _globals['_NODE_METADATA']._serialized_end=2495
   _globals['_NODE_METADATA_LABELSENTRY']._serialized_start=512
   _globals['_NODE_METADATA_LABELSENTRY']._serialized_end=557
   _globals['_NODE_METADATA_ANNOTATIONSENTRY']._serialized_start=559
   _globals['_NODE_METADATA_ANNOTATIONSENTRY']._serialized_end=609
-  _globals['_NODE_TAINT']._serialized_start=2478
-  _globals['_NODE_TAINT']._serialized_end=2529
-  _globals['_NODE_SPEC']._serialized_start=2531
-  _globals['_NODE_SPEC']._serialized_end=2622
-  _globals['_NODE_STATUS']._serialized_start=2625
-  _globals['_NODE_STATUS']._serialized_end=2986
-  _globals['_NODE_STATUS_CAPACITYENTRY']._serialized_start=2803
-  _globals['_NODE_STATUS_CAPACITYENTRY']._serialized_end=2892
-  _globals['_NODE_STATUS_ALLOCATABLEENTRY']._serialized_start=2894
-  _globals['_NODE_STATUS_ALLOCATABLEENTRY']._serialized_end=2986
-  _globals['_TEMPLATE']._serialized_start=2988
-  _globals['_TEMPLATE']._serialized_end=3113
-  _globals['_POD']._serialized_start=3116
-  _globals['_POD']._serialized_end=3531
-  _globals['_POD_RESOURCES']._serialized_start=3184
-  _globals['_POD_RESOURCES']._serialized_end=3369
-  _globals['_POD_RESOURCES_REQUESTSENTRY']._serialized_start=3280
-  _globals['_POD_RESOURCES_REQUESTSENTRY']._serialized_end=3369
-  _globals['_POD_CONTAINER']._serialized_start=3371
-  _globals['_POD_CONTAINER']._serialized_end=3452
-  _globals['_POD_SPEC']._serialized_start=3454
-  _globals['_POD_SPEC']._serialized_end=3531
-  _globals['_NODEPRICEREQUEST']._serialized_start=3534
-  _globals['_NODEPRICEREQUEST']._serialized_end=3847
-  _globals['_PODPRICEREQUEST']._serialized_start=3850
-  _globals['_PODPRICEREQUEST']._serialized_end=4208
-  _globals['_PRICE']._serialized_start=4210
-  _globals['_PRICE']._serialized_end=4232
+  _globals['_NODE_TAINT']._serialized_start=2497
+  _globals['_NODE_TAINT']._serialized_end=2548
+  _globals['_NODE_SPEC']._serialized_start=2550
+  _globals['_NODE_SPEC']._serialized_end=2641
+  _globals['_NODE_STATUS']._serialized_start=2644
+  _globals['_NODE_STATUS']._serialized_end=3005
+  _globals['_NODE_STATUS_CAPACITYENTRY']._serialized_start=2822
+  _globals['_NODE_STATUS_CAPACITYENTRY']._serialized_end=2911
+  _globals['_NODE_STATUS_ALLOCATABLEENTRY']._serialized_start=2913
+  _globals['_NODE_STATUS_ALLOCATABLEENTRY']._serialized_end=3005
+  _globals['_TEMPLATE']._serialized_start=3007
+  _globals['_TEMPLATE']._serialized_end=3132
+  _globals['_POD']._serialized_start=3135
+  _globals['_POD']._serialized_end=3619
+  _globals['_POD_RESOURCES']._serialized_start=3272
+  _globals['_POD_RESOURCES']._serialized_end=3457
+  _globals['_POD_RESOURCES_REQUESTSENTRY']._serialized_start=3368
+  _globals['_POD_RESOURCES_REQUESTSENTRY']._serialized_end=3457
+  _globals['_POD_CONTAINER']._serialized_start=3459
+  _globals['_POD_CONTAINER']._serialized_end=3540
+  _globals['_POD_SPEC']._serialized_start=3542
+  _globals['_POD_SPEC']._serialized_end=3619
+  _globals['_NODEPRICEREQUEST']._serialized_start=3622
+  _globals['_NODEPRICEREQUEST']._serialized_end=3935
+  _globals['_PODPRICEREQUEST']._serialized_start=3938
+  _globals['_PODPRICEREQUEST']._serialized_end=4296
+  _globals['_PRICE']._serialized_start=4298
+  _globals['_PRICE']._serialized_end=4320
+  _globals['_EXPANSIONS']._serialized_start=4323
+  _globals['_EXPANSIONS']._serialized_end=4676
+  _globals['_EXPANSIONS_OPTION']._serialized_start=4491
+  _globals['_EXPANSIONS_OPTION']._serialized_end=4584
+  _globals['_EXPANSIONS_TEMPLATESENTRY']._serialized_start=4586
+  _globals['_EXPANSIONS_TEMPLATESENTRY']._serialized_end=4676
 # @@protoc_insertion_point(module_scope)

@@ -174,7 +174,7 @@ class OptionsAnswer(_message.Message):
 class Node(_message.Message):
     __slots__ = ("metadata", "spec", "status")
     class Metadata(_message.Message):
-        __slots__ = ("name", "labels", "annotations")
+        __slots__ = ("name", "namespace", "labels", "annotations")
         class LabelsEntry(_message.Message):
             __slots__ = ("key", "value")
             KEY_FIELD_NUMBER: _ClassVar[int]
@@ -190,12 +190,14 @@ class Node(_message.Message):
             value: str
             def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
         NAME_FIELD_NUMBER: _ClassVar[int]
+        NAMESPACE_FIELD_NUMBER: _ClassVar[int]
         LABELS_FIELD_NUMBER: _ClassVar[int]
         ANNOTATIONS_FIELD_NUMBER: _ClassVar[int]
         name: str
+        namespace: str
         labels: _containers.ScalarMap[str, str]
         annotations: _containers.ScalarMap[str, str]
-        def __init__(self, name: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., annotations: _Optional[_Mapping[str, str]] = ...) -> None: ...
+        def __init__(self, name: _Optional[str] = ..., namespace: _Optional[str] = ..., labels: _Optional[_Mapping[str, str]] = ..., annotations: _Optional[_Mapping[str, str]] = ...) -> None: ...
     class Taint(_message.Message):
         __slots__ = ("key", "value", "effect")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -250,7 +252,7 @@ class Template(_message.Message):
     def __init__(self, node_v1: _Optional[_Union[Node, _Mapping]] = ..., node: _Optional[_Union[Node, _Mapping]] = ...) -> None: ...
 
 class Pod(_message.Message):
-    __slots__ = ("spec",)
+    __slots__ = ("metadata", "spec")
     class Resources(_message.Message):
         __slots__ = ("requests",)
         class RequestsEntry(_message.Message):
@@ -273,9 +275,11 @@ class Pod(_message.Message):
         CONTAINERS_FIELD_NUMBER: _ClassVar[int]
         containers: _containers.RepeatedCompositeFieldContainer[Pod.Container]
         def __init__(self, containers: _Optional[_Iterable[_Union[Pod.Container, _Mapping]]] = ...) -> None: ...
+    METADATA_FIELD_NUMBER: _ClassVar[int]
     SPEC_FIELD_NUMBER: _ClassVar[int]
+    metadata: Node.Metadata
     spec: Pod.Spec
-    def __init__(self, spec: _Optional[_Union[Pod.Spec, _Mapping]] = ...) -> None: ...
+    def __init__(self, metadata: _Optional[_Union[Node.Metadata, _Mapping]] = ..., spec: _Optional[_Union[Pod.Spec, _Mapping]] = ...) -> None: ...
 
 class NodePriceRequest(_message.Message):
     __slots__ = ("node", "start_v1", "end_v1", "start", "end")
@@ -312,3 +316,27 @@ class Price(_message.Message):
     PRICE_FIELD_NUMBER: _ClassVar[int]
     price: float
     def __init__(self, price: _Optional[float] = ...) -> None: ...
+
+class Expansions(_message.Message):
+    __slots__ = ("options", "templates")
+    class Option(_message.Message):
+        __slots__ = ("group", "nodes", "pods")
+        GROUP_FIELD_NUMBER: _ClassVar[int]
+        NODES_FIELD_NUMBER: _ClassVar[int]
+        PODS_FIELD_NUMBER: _ClassVar[int]
+        group: str
+        nodes: int
+        pods: _containers.RepeatedCompositeFieldContainer[Pod]
+        def __init__(self, group: _Optional[str] = ..., nodes: _Optional[int] = ..., pods: _Optional[_Iterable[_Union[Pod, _Mapping]]] = ...) -> None: ...
+    class TemplatesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: Node
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[_Union[Node, _Mapping]] = ...) -> None: ...
+    OPTIONS_FIELD_NUMBER: _ClassVar[int]
+    TEMPLATES_FIELD_NUMBER: _ClassVar[int]
+    options: _containers.RepeatedCompositeFieldContainer[Expansions.Option]
+    templates: _containers.MessageMap[str, Node]
+    def __init__(self, options: _Optional[_Iterable[_Union[Expansions.Option, _Mapping]]] = ..., templates: _Optional[_Mapping[str, Node]] = ...) -> None: ...

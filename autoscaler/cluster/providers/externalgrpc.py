@@ -10,15 +10,15 @@ import msgspec
 from google.protobuf.message import Message
 
 from ...runtime import clock, log
-from ...runtime.flags import parse_address, parse_duration
+from ...runtime.flags import parse_duration
 from ...runtime.kubeconfig import ConfigError, read_config
-from ...runtime.proxies import is_loopback
 from ..decide.templates import Template
 from ..model import wire
 from ..model.groups import Failure, Group, GroupOptions, Instance
-from ..model.nodes import Node, amounts
+from ..model.nodes import Node, amounts, quantities
 from . import CloudError
 from . import cloud_client_pb2 as pb
+from .channel import open_channel
 
 M = TypeVar("M", bound=Message)
 
@@ -46,7 +46,7 @@ class ExternalGrpc:
         config = read_config(config_path, _Config)
         try:
             self._timeout = parse_duration(config.grpc_timeout)
-            self._channel = _open_channel(config)
+            self._channel = open_channel(config.address, _credentials(config))
         except (OSError, ValueError) as error:
             raise ConfigError(f"cannot use {config_path}: {error}") from None
         self._methods: dict[str, Any] = {}
@@ -130,9 +130,9 @@ class ExternalGrpc:
         key = frozenset(requests.items())
         if key not in self._pod_prices:
             pod = pb.Pod()
-            quantities = pod.spec.containers.add().resources.requests
-            for name, amount in requests.items():
-                quantities[name].text = f"{amount}m" if name == "cpu" else str(amount)
+            asked = pod.spec.containers.add().resources.requests
+            for name, text in quantities(requests).items():
+                asked[name].text = text
             request = pb.PodPriceRequest(pod=pod, pod_v1=pod, **_next_hour())
             self._pod_prices[key] = self._price("PricingPodPrice", request)
         return self._pod_prices[key]
@@ -195,25 +195,12 @@ class ExternalGrpc:
         return response
 
 
-def _open_channel(config: _Config) -> grpc.Channel:
-    try:
-        host, port = parse_address(config.address)
-    except ValueError as error:
-        raise ValueError(f"address {config.address!r}: {error}") from None
-    target = config.address if host else f"localhost:{port}"
-    options = [
-        ("grpc.enable_http_proxy", int(bool(host) and not is_loopback(host))),
-        ("grpc.max_receive_message_length", -1),
-        # By default gRPC waits up to two minutes before it tries a provider that has come back.
-        ("grpc.initial_reconnect_backoff_ms", 100),
-        ("grpc.max_reconnect_backoff_ms", 1000),
-    ]
+def _credentials(config: _Config) -> grpc.ChannelCredentials | None:
     if not config.cert:
-        return grpc.insecure_channel(target, options)
+        return None
     if not config.key or not config.cacert:
         raise ValueError("cert needs key and cacert as well")
-    authority, key, certificate = (Path(name).read_bytes() for name in (config.cacert, config.key, config.cert))
-    return grpc.secure_channel(target, grpc.ssl_channel_credentials(authority, key, certificate), options)
+    return grpc.ssl_channel_credentials(*(Path(name).read_bytes() for name in (config.cacert, config.key, config.cert)))
 
 
 def _reference(node: Node) -> pb.NodeReference:
