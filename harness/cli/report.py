@@ -1,9 +1,9 @@
-"""`scalecheck report`: compares two reports, or merges shards."""
+"""`scalecheck report`: compares two reports, sets several side by side, or merges shards."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..report import compare
+from ..report import compare, releases
 from ..report.format import read
 from .parser import Parser
 
@@ -11,13 +11,21 @@ _STATUSES = {"success": 0, "partial": 0, "failure": 1, "interrupted": 2, "error"
 
 
 def report(arguments: Sequence[str]) -> int:
-    parser = Parser("report", "EARLIER LATER\n       %(prog)s --merge SHARD... --report-dir DIR")
+    parser = Parser(
+        "report", "EARLIER LATER\n       %(prog)s --table REPORT...\n       %(prog)s --merge SHARD... --report-dir DIR"
+    )
     add = parser.add_argument
     add("reports", nargs="*", type=Path, metavar="REPORT", help="A JSON report, or its folder.")
+    add("--table", action="store_true", help="Print in Markdown which behaviour each run has, lacks or gets wrong.")
     add("--merge", action="store_true", help="Join shards into one report. The exit status is that of the whole run.")
     add("--report-dir", metavar="DIR", type=Path, help="Where the merged report goes.")
     given = parser.parse_intermixed_args(arguments)
     reports, merge, report_dir = given.reports, given.merge, given.report_dir
+    if given.table:
+        if merge or report_dir or not reports:
+            parser.error("--table takes the reports, and nothing else")
+        print(releases.behaviours([read(each) for each in reports]), end="")
+        return 0
     if not merge:
         if len(reports) != 2 or report_dir:
             parser.error("give two reports to compare, or --merge with --report-dir and every shard")

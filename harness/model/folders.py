@@ -16,6 +16,8 @@ def _folder_of(package: str) -> Path:
 
 
 CLUSTERS = _folder_of("scalecheck_clusters")
+SUBJECTS_PACKAGE = "scalecheck_autoscaler"
+SUBJECTS = _folder_of(SUBJECTS_PACKAGE)
 SUITES = _folder_of("scalecheck_suites")
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import importlib.util
 import os
 import shlex
 import shutil
@@ -15,6 +14,7 @@ import msgspec
 import yaml
 
 from ..kube.objects import name_of, namespace_of
+from ..model.folders import SUBJECTS, SUBJECTS_PACKAGE
 from ..model.redaction import redact, redact_object, redact_text
 from ..model.settings import Settings
 from .folder import Evidence
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 _LOG_BYTES_AT_EACH_END = 2**20
 _OBJECTS_OF_EACH_KIND = 500
-_OWN_SUBJECTS = "scalecheck_autoscaler"
 
 
 def gather(case: Case, settings: Settings, environment: "CaseEnvironment | None") -> Evidence:
@@ -94,15 +93,15 @@ def _own_version() -> str:
 
 @functools.cache
 def _checksums(*command: str) -> dict[str, str]:
-    if command[-1].startswith(f"{_OWN_SUBJECTS}.") and (package := importlib.util.find_spec(_OWN_SUBJECTS)):
-        return {_OWN_SUBJECTS: _digest(sorted(Path(str(package.origin)).parent.rglob("*.py")))}
+    if command[-1].startswith(f"{SUBJECTS_PACKAGE}."):
+        return {SUBJECTS_PACKAGE: digest(sorted(SUBJECTS.rglob("*.py")))}
     files = [shutil.which(word) or word for word in command]
-    return {file: _digest([Path(file)]) for file in files if os.path.isfile(file) and os.access(file, os.R_OK)}  # noqa: PTH113 - a word may be too long for a path
+    return {file: digest([Path(file)]) for file in files if os.path.isfile(file) and os.access(file, os.R_OK)}  # noqa: PTH113 - a word may be too long for a path
 
 
-def _digest(files: Sequence[Path]) -> str:
-    digest = hashlib.sha256()
+def digest(files: Sequence[Path]) -> str:
+    whole = hashlib.sha256()
     for path in files:
         with path.open("rb") as file:
-            hashlib.file_digest(file, lambda: digest)
-    return digest.hexdigest()
+            hashlib.file_digest(file, lambda: whole)
+    return whole.hexdigest()

@@ -1,7 +1,6 @@
 """Turns commits into commands that can be tested, and keeps the results by tree."""
 
 import compileall
-import contextlib
 import hashlib
 import os
 import shlex
@@ -9,21 +8,19 @@ import shutil
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 from ..model.component import Component
 from ..model.errors import InputError
-from ..model.folders import cache_folder
 from ..process.supervisor import Process
+from .earlier_runs import cache_of
 from .findings import Build
 from .git import Git, check_out, environment
 from .progress import Progress
 
 OUT = "{out}"
 _PYTHON_PACKAGE = "autoscaler"
-_SECONDS_KEPT_UNUSED = 14 * 24 * 3600
 
 
 class BuildError(Exception):
@@ -38,12 +35,7 @@ class Builder:
         if recipe is not None and OUT not in recipe:
             raise InputError(f"--build: the command must write the program to {OUT}")
         self._git, self._component, self._recipe, self._progress = git, component, recipe, progress
-        self._cache = cache_folder() / "builds"
-        self._cache.mkdir(parents=True, exist_ok=True)
-        for entry in self._cache.iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                if entry.stat().st_mtime < time.time() - _SECONDS_KEPT_UNUSED:
-                    shutil.rmtree(entry, ignore_errors=True)
+        self._cache = cache_of("builds")
 
     def check(self, commit: str) -> None:
         """Refuses a repository that needs a build command, if there is none."""

@@ -1,4 +1,4 @@
-"""Tells on standard error what is going on: as a bar in a terminal, and as a line for each step in a CI log."""
+"""Tells on standard error what is going on: as a bar in a terminal, and as a line now and then in a CI log."""
 
 import contextlib
 import time
@@ -10,6 +10,8 @@ import rich.progress
 
 Item = TypeVar("Item")
 
+_SECONDS_BETWEEN_LINES = 15
+
 
 class Progress:
     """Shows which step a verification has reached."""
@@ -18,9 +20,19 @@ class Progress:
         self._console = rich.console.Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
     def track(self, items: Iterable[Item], title: str, total: int) -> Iterator[Item]:
-        if total:
-            with self._task(f"{title}: {total} case{'s' * (total > 1)}", total) as bar:
-                yield from bar.track(items, total, task_id=bar.task_ids[0])
+        if not total:
+            return
+        with self._task(f"{title}: {total} case{'s' * (total > 1)}", total) as bar:
+            told_at = time.monotonic()
+            for done, item in enumerate(items, 1):
+                bar.advance(bar.task_ids[0])
+                if not self._console.is_terminal and time.monotonic() - told_at >= _SECONDS_BETWEEN_LINES:
+                    told_at = time.monotonic()
+                    self.say(f"{title}: {done} of {total} cases")
+                yield item
+
+    def say(self, line: str) -> None:
+        self._console.print(line)
 
     @contextlib.contextmanager
     def step(self, title: str) -> Iterator[None]:

@@ -15,9 +15,11 @@ from typing import Any, Self
 from ..model.errors import HarnessError
 from ..model.outcome import Outcome, worst
 from ..process.supervisor import scratch_folder
-from ..report.folder import ReportFolder, file_name
+from ..report.folder import Evidence, ReportFolder, file_name
 from ..report.format import Case
+from .earlier_runs import EarlierRuns
 from .findings import Build, Comparison
+from .judgement import judge
 from .new_cases import shorten
 from .progress import Progress
 from .protocol import DESCRIPTOR_VARIABLE, Catalogue, Reply, Request, Selection
@@ -98,6 +100,7 @@ class WorkerPool:
         self.errors: list[str] = []
         """Each run that ended in a harness error, in words."""
         self._results: dict[tuple[str, str], list[Case]] = {}
+        self._earlier = EarlierRuns(options)
         self._refusals: dict[str, str | None] = {}
         self._flags: frozenset[str] = frozenset()
         self._reports: dict[str, ReportFolder] = {}
@@ -132,14 +135,23 @@ class WorkerPool:
         results = {case: self._results.setdefault((build.command, case), []) for case in cases}
         for round_ in range(1 + self._repeats if repeated else 1):
             due = [case for case, earlier in results.items() if len(earlier) == round_]
+            if not round_:
+                due = self._reuse(build, due)
             replies = self._threads.map(self._ask, [Request(build.command, case, round_, self._flags) for case in due])
             title = f"{build.label}, again" if round_ else build.label
             for case, reply in self._progress.track(zip(due, replies, strict=True), title, len(due)):
+                if not isinstance(reply, list):
+                    raise HarnessError(f"{build.label} no longer starts: {reply}")
                 results[case].append(self._keep(build, reply))
+                if not round_ or results[case][-1].outcome != results[case][0].outcome:
+                    self._earlier.keep(build, case, reply if not round_ else [])
         return {case: [each.outcome for each in own] for case, own in results.items()}
 
     def compare(self, before: Build, after: Build, cases: Sequence[str] | None = None) -> list[Comparison]:
         """Repeats whatever changed. Of all cases by default, of which the earlier build runs only those that matter."""
+        if cases is None and 0 < len(self.selected) < len(self.cases):
+            early = judge(self.compare(before, after, self.selected))
+            self._progress.say(f"{after.label}, by the selected cases alone: {early.verdict} ({early.reason})")
         new = self.run(after, self.cases if cases is None else cases)
         needed = set(cases or self.selected or self.cases)
         old = self.run(before, [case for case in new if case in needed or set(new[case]) != {Outcome.PASSED}])
@@ -170,9 +182,16 @@ class WorkerPool:
         finally:
             self._idle.put(worker)
 
-    def _keep(self, build: Build, reply: Reply) -> Case:
-        if not isinstance(reply, list):
-            raise HarnessError(f"{build.label} no longer starts: {reply}")
+    def _reuse(self, build: Build, cases: Sequence[str]) -> list[str]:
+        """Takes what earlier verifications found, and returns the cases that still have to run."""
+        found = {case: runs for case in cases if (runs := self._earlier.find(build, case))}
+        for case, runs in found.items():
+            self._results[build.command, case].append(self._keep(build, runs))
+        if found:
+            self._progress.say(f"{build.label}: {len(found)} of {len(cases)} outcomes are known from an earlier run")
+        return [case for case in cases if case not in found]
+
+    def _keep(self, build: Build, reply: list[Evidence]) -> Case:
         if self._report_dir:
             if build.command not in self._reports:
                 self._reports[build.command] = ReportFolder(self._report_dir / file_name(build.label))

@@ -159,3 +159,25 @@ def test_a_long_timeline_keeps_its_rare_entries_and_its_peaks():
     assert ("1500" in [entry.text for entry in story.entries], len(story.entries)) == (True, 121)
     (cpu,) = story.demands
     assert (max(peak for _, peak in cpu.usage), len(cpu.usage) <= 240) == (900, True)
+
+
+def test_a_table_has_a_row_for_each_function_that_does_not_pass_everywhere(tmp_path, monkeypatch, capsys):
+    runs = {
+        "1.30.0": {"a.py::same": Outcome.PASSED, "a.py::new[1]": Outcome.SKIPPED, "a.py::bug|": Outcome.KNOWN_DEFECT},
+        "1.31.0": {"a.py::same": Outcome.PASSED, "a.py::new[1]": Outcome.PASSED, "a.py::new[2]": Outcome.FAILED},
+    }
+    for release, outcomes in runs.items():
+        subjects = [replace(REPORT.subjects[0], release=release)]
+        (tmp_path / release).write_bytes(
+            encode(replace(REPORT, subjects=subjects, cases=[*map(Case, outcomes, outcomes.values())]))
+        )
+    monkeypatch.setattr(sys, "argv", ["scalecheck", "report", "--table", *(str(tmp_path / each) for each in runs)])
+
+    assert cli.main() == 0
+    assert capsys.readouterr().out.splitlines()[:5] == [
+        "| Behaviour | Cases | `1.30.0` | `1.31.0` |",
+        "| --- | --- | --- | --- |",
+        "| Cases that pass |  | 1 of 3 | 2 of 3 |",
+        r"| `a.py::bug\|` | 1 | **wrong** | - |",
+        "| `a.py::new` | 2 | lacks | **fails** |",
+    ]

@@ -1,6 +1,7 @@
 """Every verdict, through the real command and real clusters, on a scratch repository of this project."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -104,3 +105,17 @@ def test_the_ways_in_which_a_pick_falls_short(project, verify, tmp_path):
     judgements = {branch["name"]: branch["judgement"] for branch in found["branches"]}
     assert judgements["regression"]["decisive"] == [OTHER]
     assert "the pick needs a later one" in judgements["does-not-build"]["details"]
+
+
+def test_a_second_verification_runs_only_what_decides_the_verdict(project, verify, tmp_path):
+    project.start("release-1", "buggy")
+    arguments = "--repo", project.path, "--pick", "main", "--branch", "release-1", "--cases", AIM, "--others", OTHER
+    cache = {"SCALECHECK_CACHE": str(tmp_path)}
+
+    first, second = (verify(*arguments, **cache) for _ in range(2))
+
+    assert (first.returncode, second.returncode) == (0, 0), first.stderr
+    assert first.stderr.rindex("after: 1 case") > first.stderr.index("by the selected cases alone: fixed")
+    assert "earlier run" not in first.stderr
+    ran = re.findall(r"release-1 (.+): 1 case", second.stderr)
+    assert ran == ["before", "before, again", "after, again"]
