@@ -48,7 +48,7 @@ defects:
 
   - component: autoscaler
     releases: [">=1.25,<1.36"]
-    provider: externalgrpc # The other providers list a placeholder for a machine that does not exist yet.
+    provider: externalgrpc
     reason: the target of a group without any instance is never taken back, so its node is awaited for ever
     link: https://github.com/kubernetes/autoscaler/issues/1133
     cases:

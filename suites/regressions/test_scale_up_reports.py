@@ -222,6 +222,7 @@ def test_2434_the_taint_for_critical_addons_counts(cluster, tolerates, added):
 
 
 @report(1133, 3490)
+@pytest.mark.provider("externalgrpc")
 def test_1133_an_empty_group_that_delivers_nothing_is_given_up(cluster):
     """If a group at zero accepts an increase and no instance ever appears, the next group serves the pod."""
     spot, fallback = cluster.node_group("spot", faults=DELIVERS_NOTHING), cluster.node_group("fallback")
