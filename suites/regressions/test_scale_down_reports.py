@@ -144,6 +144,7 @@ def test_3407_pods_that_never_end_hold_no_dead_node(cluster, deleted):
 
 
 @report(5691)
+@pytest.mark.provider("externalgrpc")
 def test_5691_a_group_above_its_maximum_loses_only_unneeded_nodes(cluster):
     """The maximum stops growth, and is no reason to remove a node that is in use."""
     group = cluster.node_group("a", size=1, max=1)
