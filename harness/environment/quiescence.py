@@ -79,6 +79,8 @@ def _pod_activity(pod: Object, nodes: dict[str, Object], nodes_with_lingering_po
         verdict = condition(pod, "PodScheduled")
         is_judged = verdict.get("reason") in ("Unschedulable", "SchedulingGated") and verdict.get("message")
         return None if is_judged or objects.has_own_scheduler(pod) or not is_live(pod) else "waits for the scheduler"
+    if objects.is_terminating(pod) and pod["metadata"].get("finalizers") and lingers(pod):
+        return None
     if node_name not in nodes:
         return "is on a node that has gone"
     if objects.is_terminating(pod):

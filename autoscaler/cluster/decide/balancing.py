@@ -31,9 +31,9 @@ def similar(one: Template, other: Template, options: Options) -> bool:
         return all(key in a.labels and a.labels[key] == b.labels.get(key) for key in options.balancing_label)
     return (
         _telling_labels(a, options) == _telling_labels(b, options)
-        and a.capacity | {"memory": 0} == b.capacity | {"memory": 0}
+        and _offered(a.capacity) | {"memory": 0} == _offered(b.capacity) | {"memory": 0}
         and _within(_memory(a), _memory(b), options.memory_difference_ratio)
-        and _within(a.allocatable, b.allocatable, options.max_allocatable_difference_ratio)
+        and _within(_offered(a.allocatable), _offered(b.allocatable), options.max_allocatable_difference_ratio)
         and _within(_free(one), _free(other), options.max_free_difference_ratio)
     )
 
@@ -63,6 +63,11 @@ def _telling_labels(node: Node, options: Options) -> dict[str, str]:
     }
 
 
+def _offered(amounts: Mapping[str, int]) -> dict[str, int]:
+    """A kubelet reports resources of which it has none, such as huge pages, and a provider's template does not."""
+    return {name: amount for name, amount in amounts.items() if amount}
+
+
 def _memory(node: Node) -> dict[str, int]:
     return {name: amount for name, amount in node.capacity.items() if name == "memory"}
 
@@ -70,7 +75,7 @@ def _memory(node: Node) -> dict[str, int]:
 def _free(template: Template) -> dict[str, int]:
     host = Host(template.node, template.pods)
     # Pods request no `pods`, so the number of DaemonSets alone makes no difference.
-    return {name: host.free(name) for name in template.node.allocatable if name != "pods"}
+    return {name: host.free(name) for name in _offered(template.node.allocatable) if name != "pods"}
 
 
 def _within(a: Mapping[str, int], b: Mapping[str, int], ratio: float) -> bool:

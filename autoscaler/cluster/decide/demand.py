@@ -1,8 +1,8 @@
 """Which pods need a new node, once everything that exists or is on its way has been filled."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from itertools import chain
 from typing import NamedTuple
 
@@ -27,17 +27,19 @@ class Workload(NamedTuple):
     on_node: Mapping[str, Sequence[Pod]]
     """With the pods that have preempted others there and are waiting for them to go."""
     pending: Sequence[Pod]
+    expendable: Sequence[Pod] = ()
+    """Those that have a node. They are in the way only of pods that may not preempt them."""
 
 
 def sort_pods(pods: Sequence[Pod], options: Options) -> Workload:
     on_node: defaultdict[str, list[Pod]] = defaultdict(list)
-    pending = []
+    pending, expendable = [], []
     cutoff, bypassed = options.expendable_pods_priority_cutoff, options.bypassed_scheduler_names
     allowed = options.allowed_scheduler_names
     for pod in pods:
         if pod.priority < cutoff:
-            continue
-        if pod.node:
+            expendable += [pod] if pod.node else []
+        elif pod.node:
             on_node[pod.node].append(pod)
         elif pod.deleted or (allowed and pod.scheduler not in allowed):
             continue
@@ -45,7 +47,7 @@ def sort_pods(pods: Sequence[Pod], options: Options) -> Workload:
             on_node[pod.nominated_node].append(pod)
         elif pod.verdict is Verdict.UNSCHEDULABLE or (pod.verdict is Verdict.NONE_YET and pod.scheduler in bypassed):
             pending.append(pod)
-    return Workload(dict(on_node), pending)
+    return Workload(dict(on_node), pending, expendable)
 
 
 class Orders:
@@ -103,7 +105,22 @@ def project(
     # Measured as the scale-up that ordered the upcoming nodes measured them, the pods pack the same way again.
     yardstick = placer.hosts[-1].node if placer.hosts else None
     place_all(displaced, placer, yardstick)
-    return simulation, [pod for pod in place_all(pending, placer, yardstick) if not pod.daemon]
+    homeless = []
+    if workload.expendable and (patient := [pod for pod in pending if not pod.preempts]):
+        pending = [pod for pod in pending if pod.preempts]
+        with _room_taken_by(workload.expendable, simulation):
+            homeless = place_all(patient, Placer(simulation, placer.hosts), yardstick)
+    return simulation, [pod for pod in (*homeless, *place_all(pending, placer, yardstick)) if not pod.daemon]
+
+
+@contextmanager
+def _room_taken_by(pods: Iterable[Pod], simulation: Simulation) -> Iterator[None]:
+    charges = [(simulation.hosts[pod.node], pod.shape.needs) for pod in pods if pod.node in simulation.hosts]
+    for host, needs in charges:
+        host.charge(needs, 1)
+    yield
+    for host, needs in charges:
+        host.charge(needs, -1)
 
 
 def left_without(

@@ -35,7 +35,7 @@ def choose(options: Sequence[Option], chain: Sequence[Expander], rng: random.Ran
     return rng.choice(options)
 
 
-def _lowest(score: Callable[[Option], float]) -> Expander:
+def _lowest(score: Callable[[Option], float] | Callable[[Option], tuple[float, ...]]) -> Expander:
     def keep(options: Sequence[Option]) -> Sequence[Option]:
         scores = [score(option) for option in options]
         best = min(scores)
@@ -44,12 +44,14 @@ def _lowest(score: Callable[[Option], float]) -> Expander:
     return keep
 
 
-def _waste(option: Option) -> float:
-    def unused(resource: str) -> float:
-        bought = option.template.node.capacity.get(resource, 0) * option.nodes
-        return (bought - sum(pod.shape.needs.requests.get(resource, 0) for pod in option.pods)) / (bought or 1)
+def _waste(option: Option) -> tuple[float, ...]:
+    """The shares that stay unused. For pods without requests these are alike, and then the amounts decide."""
+    bought = {resource: option.template.node.capacity.get(resource, 0) * option.nodes for resource in ("cpu", "memory")}
 
-    return unused("cpu") + unused("memory")
+    def unused(resource: str) -> int:
+        return bought[resource] - sum(pod.shape.needs.requests.get(resource, 0) for pod in option.pods)
+
+    return sum(unused(resource) / (amount or 1) for resource, amount in bought.items()), *map(unused, bought)
 
 
 SELF_CONTAINED: Mapping[str, Expander] = {

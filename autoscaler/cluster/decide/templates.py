@@ -50,18 +50,31 @@ class Templates:
         self._options = options
         self._examples: dict[str, Template] = {}
         self._seen_at: dict[str, float] = {}
+        self._first_seen: dict[str, Node] = {}
+        """Each example's node as it was when it became the example."""
 
     def learn(self, cluster: ClusterHealth, pods_on: Mapping[str, Sequence[Pod]], now: Moment) -> None:
         horizon = now.timer - self._options.node_info_cache_expire_time
         self._seen_at = {name: at for name, at in self._seen_at.items() if name in cluster.groups and at >= horizon}
         self._examples = {name: self._examples[name] for name in self._seen_at}
+        self._first_seen = {name: self._first_seen[name] for name in self._seen_at}
         for name, health in cluster.groups.items():
             # A node whose DRA driver is broken would hide the group's devices.
             for node in sorted(health.nodes, key=lambda node: -len(node.pools)):
                 settled = cluster.state_of[node.name] is State.READY and now.wall > node.ready_since + _SETTLED_AFTER
                 if settled and not node.unschedulable and _is_readable(node, pods_on):
                     self._examples[name], self._seen_at[name] = _example(node, pods_on), now.timer
+                    if self._first_seen.setdefault(name, node).name != node.name:
+                        self._first_seen[name] = node
                     break
+            else:
+                self._forget_late_taints(name)
+
+    def _forget_late_taints(self, group: str) -> None:
+        """A node often gets a taint on its way out, which the group's next node will not have."""
+        if example := self._examples.get(group):
+            lasting = tuple(taint for taint in example.node.taints if taint in self._first_seen[group].taints)
+            self._examples[group] = example._replace(node=replace(example.node, taints=lasting))
 
     def example(self, group: Group) -> Template | None:
         """The settled node that the group has, or last had."""

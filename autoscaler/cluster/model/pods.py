@@ -43,6 +43,7 @@ class Pod(msgspec.Struct, kw_only=True, eq=False, gc=False):
     verdict: Verdict = Verdict.OTHER
     scheduler: str = ""
     priority: int = 0
+    preempts: bool = True
     grace_period: int = 30
     controller: Controller | None = None
     daemon: bool = False
@@ -97,6 +98,7 @@ def read_pod(pod: wire.Pod) -> Pod:
         verdict=Verdict.OTHER if spec.node_name or spec.scheduling_gates else _verdict(pod.status),
         scheduler=intern(spec.scheduler_name),
         priority=spec.priority,
+        preempts=spec.preemption_policy != "Never",
         grace_period=spec.termination_grace_period_seconds,
         controller=controller,
         daemon=(owner is not None and owner.kind == "DaemonSet") or settings.get("daemonset-pod") == "true",
