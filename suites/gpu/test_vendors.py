@@ -10,7 +10,7 @@ LABEL = {"k8s.amazonaws.com/accelerator": "any"}
 every_vendor = pytest.mark.parametrize(
     "resource",
     [
-        pytest.param("amd.com/gpu", marks=[pull(8629, 8853), pytest.mark.needs("gaudi-and-amd")], id="amd"),
+        pytest.param("amd.com/gpu", marks=[pull(8853), pytest.mark.needs("gaudi-and-amd")], id="amd"),
         pytest.param("habana.ai/gaudi", marks=[pull(8853), pytest.mark.needs("gaudi-and-amd")], id="gaudi"),
         pytest.param("gpu.intel.com/xe", marks=[pull(9040), pytest.mark.needs("intel-xe")], id="xe"),
     ],
@@ -28,6 +28,7 @@ def test_a_labelled_node_is_ready_with_any_vendors_accelerator(cluster, resource
     assert (autoscaler.metric("cluster_autoscaler_nodes_count", state="ready"), group.increases) == (2, [1])
 
 
+@pull(8629)
 @every_vendor
 def test_a_node_is_judged_by_any_vendors_accelerators(cluster, resource):
     """The share of them that is requested decides, however much CPU is."""
