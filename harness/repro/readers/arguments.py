@@ -142,6 +142,9 @@ def _record(findings: Findings, name: str, value: str | None, origin: str) -> No
     if name == "nodes" and (limits := _LIMITS.fullmatch(value or "")):
         record_limits(findings, limits[3], Limits(int(limits[1]), int(limits[2])))
         return
+    if name == "nodes" and value:
+        findings.refuse(name, f"{origin}: --nodes={value[:80]} is not MIN:MAX:NAME; write the numbers")
+        return
     if name == "expander" and "grpc" in (chain := (value or "").split(",")):
         findings.refuse("grpc", f"{origin}: the grpc expander asks a server of the reporter's, which a replay lacks")
         value = ",".join(expander for expander in chain if expander != "grpc")

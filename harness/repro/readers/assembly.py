@@ -106,6 +106,9 @@ def assemble(findings: Findings, machines: MachineTypes, node_groups: Sequence[s
     _attach_usage(findings, workloads)
     objects = list(_objects(findings, workloads, templates))
     _require_zones(findings, layout, [*(each.template["spec"] for each in workloads.made), *objects])
+    for label in (each for each in findings.kept["open labels"] if each.item["key"] in selected):
+        sentence = f"pods select by the label {label.item['key']}, whose value is not a literal; write it"
+        findings.refuse("labels", f"{label.origin}: {sentence}")
     findings.raise_refusals()
     if not workloads.made:
         findings.notes.guess(

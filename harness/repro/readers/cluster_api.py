@@ -7,7 +7,7 @@ from typing import Any
 from ...kube.objects import Object
 from ...model.shape import GPU_RESOURCE
 from ..fields import Form, as_given, integer, labels, pick, quantity, text, texts, unread, whole
-from . import kubelets, pools, schemas
+from . import kubelets, pools, schemas, shell
 from .findings import Findings, Pasted, Pool, blaming, given
 
 GROUP_KINDS = ("machinedeployment", "machinepool", "machineset")
@@ -50,11 +50,25 @@ def is_template(kind: str) -> bool:
     return bool(re.fullmatch(r"\w+(machinetemplate|machinepool|configtemplate)|kubeadmconfig", kind))
 
 
+def _expanded(findings: Findings, value: Any) -> Any:
+    """clusterctl fills in a template's variables. One that only stands for the cluster's name needs no value."""
+    if isinstance(value, list):
+        return [_expanded(findings, each) for each in value]
+    if isinstance(value, dict):
+        return {key: _expanded(findings, inner) for key, inner in value.items()}
+    variables = {"CLUSTER_NAME": "cluster"} | findings.shell_variables
+    if isinstance(value, str) and (expanded := shell.expand(value, variables)) != value:
+        findings.notes.guess("The variables of Cluster API's templates have their defaults")
+        return expanded
+    return value
+
+
 def read_template(findings: Findings, item: Object, origin: str) -> None:
-    findings.kept["cluster api template"].append(Pasted(item, origin))
+    findings.kept["cluster api template"].append(Pasted(_expanded(findings, item), origin))
 
 
 def read_group(findings: Findings, item: Object, origin: str) -> None:
+    item = _expanded(findings, item)
     metadata = pick(item, {"metadata": {"name": text, "annotations": texts, "ownerReferences": bool}}).get(
         "metadata", {}
     )
@@ -70,7 +84,7 @@ def read_group(findings: Findings, item: Object, origin: str) -> None:
 
 
 def read_cluster(findings: Findings, item: Object, origin: str) -> None:
-    topology = whole(pick(item, {"spec": whole}).get("spec", {}).get("topology") or {})
+    topology = whole(pick(_expanded(findings, item), {"spec": whole}).get("spec", {}).get("topology") or {})
     form: dict[str, Form] = {"machineDeployments": _WORKERS, "machinePools": _WORKERS}
     workers = schemas.read(findings, "cluster-api", topology.get("workers") or {}, form, origin, "workers")
     if not workers:
@@ -102,14 +116,24 @@ def _propagated(metadata: Object) -> dict[str, str]:
 
 def _pool(findings: Findings, group: Object, origin: str) -> Pool:
     marks = group["marks"]
-    sizes = {found[1]: integer(value) for key, value in marks.items() if (found := _SIZE.fullmatch(key))}
-    stated = {key.removeprefix(_CAPACITY): value for key, value in marks.items() if key.startswith(_CAPACITY)}
+    sizes = {
+        found[1]: None if "$" in value else integer(value)
+        for key, value in marks.items()
+        if (found := _SIZE.fullmatch(key))
+    }
+    stated = {
+        key.removeprefix(_CAPACITY): value
+        for key, value in marks.items()
+        if key.startswith(_CAPACITY) and not ("$" in value and key.endswith(("cpu", "memory")))
+    }
     capacity = schemas.read(findings, "cluster-api", stated, _CAPACITY_FORM, origin, "capacity")
     infrastructure = _referent(findings, group.get("infrastructureRef"))
     machine = dict(reversed([*_leaves([group.get("providerSpec"), infrastructure.get("spec")])]))
     reported = dict(_leaves(infrastructure.get("status")))
     replicas = int(group["replicas"]) if group.get("replicas", "").isdecimal() else None
+    open_sizes = [f"{end}-size" for end, size in sizes.items() if size is None]
     if len(sizes) < 2:
+        open_sizes = ["replicas"] * (replicas is None and "replicas" in group)
         size = 1 if replicas is None else replicas
         sizes = {"min": size, "max": size, "managed": False}
         findings.notes.guess("The autoscaler does not manage these groups", group["name"])
@@ -134,6 +158,7 @@ def _pool(findings: Findings, group: Object, origin: str) -> Pool:
             taints=[*kubelets.taints(group.get("taints", [])), *filter(None, capacity.get("taints", "").split(","))],
         ),
         platform="none",
+        open_sizes=open_sizes,
         disk=capacity.get("ephemeral-disk"),
     )
     pool.tags = {
@@ -177,5 +202,5 @@ def _leaves(value: Any) -> Iterator[tuple[str, str]]:
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         if isinstance(inner, dict | list):
             yield from () if re.search("(?i)control|bastion", str(key)) else _leaves(inner)
-        elif inner:
+        elif inner and "$" not in text(inner):
             yield str(key), text(inner)

@@ -25,7 +25,9 @@ class _Part(NamedTuple):
 def read(findings: Findings, document: Object, origin: str) -> None:
     kind, spec = document["kind"], document.get("spec")
     parts = list(_parts(spec, ""))
-    if reason := schemas.why_refused("kinds", kind):
+    if kind == "KubeSchedulerConfiguration" and not (document.get("profiles") or document.get("extenders")):
+        findings.kinds_ignored[kind] += 1
+    elif reason := schemas.why_refused("kinds", kind):
         findings.refuse(kind, f"{origin}: a {kind} {reason}")
     elif parts and isinstance(spec, dict):
         _read_workloads(findings, document, parts, origin)

@@ -26,7 +26,7 @@ _GROUP: dict[str, Form] = {
     **dict.fromkeys(("spot", "propagateASGTags", "privateNetworking", "efaEnabled"), boolean),
     **{key: [text] for key in ("instanceTypes", "availabilityZones", "localZones", "subnets", "asgSuspendProcesses")},
     "preBootstrapCommands": [text],
-    "instancesDistribution": {"instanceTypes": [text]},
+    "instancesDistribution": {"instanceTypes": [text], "onDemandPercentageAboveBaseCapacity": integer},
     "instanceSelector": {
         **dict.fromkeys(("vCPUs", "gpus"), integer),
         **dict.fromkeys(("memory", "cpuArchitecture", "allow", "deny"), text),
@@ -94,18 +94,11 @@ def add_addons(findings: Findings, names: Iterable[str]) -> None:
     for name in names:
         findings.daemons |= _ADDON_DAEMONS.get(name, {})
         if name not in (*_ADDON_DAEMONS, *_ADDONS_WITHOUT_DAEMONS):
-            findings.notes.guess("These add-ons take no room on the nodes; if they do, add their DaemonSets", name)
+            findings.notes.guess(platforms.UNSIZED_ADDONS, name)
 
 
 def delegates_prefixes(cni_settings: str) -> bool:
     return bool(re.search(r"ENABLE_PREFIX_DELEGATION\W{1,12}true", cni_settings))
-
-
-def first_type(findings: Findings, group: str, types: Iterable[str]) -> str | None:
-    distinct = list(dict.fromkeys(filter(None, map(str.strip, types))))
-    if len(distinct) > 1:
-        findings.notes.guess("A group of mixed machine types gets only its first", f"{group} ({distinct[0]})")
-    return next(iter(distinct), None)
 
 
 def suspended(processes: Iterable[str]) -> Faults | None:
@@ -152,9 +145,10 @@ def _pool(findings: Findings, cluster: Object, group: Object, origin: str, *, by
 
 
 def _choose_machine(findings: Findings, pool: Pool, group: Object) -> None:
-    mixed = group.get("instancesDistribution", {}).get("instanceTypes", ())
-    types = [group.get("instanceType", "").replace("mixed", ""), *group.get("instanceTypes", ()), *mixed]
-    pool.machine_type = first_type(findings, pool.name, types)
+    mix = group.get("instancesDistribution", {})
+    single = group.get("instanceType", "").replace("mixed", "")
+    is_spot = group.get("spot", False) or mix.get("onDemandPercentageAboveBaseCapacity", 100) < 100
+    pool.list_types([single, *group.get("instanceTypes", ()), *mix.get("instanceTypes", ())], gets_any=is_spot)
     if "launchTemplate" in group:
         findings.notes.guess("Launch templates that are not given change nothing of the kubelet", pool.name)
     if not pool.machine_type and (selector := group.get("instanceSelector")):

@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -46,6 +46,7 @@ class Pool:
     is_known_by_tags_alone: bool = False
     has_final_limits: bool = False
     """Whether its limits came from --node-group, which outranks every file."""
+    has_final_type: bool = False
     has_guessed_zones: bool = False
     wanted: Wanted | None = None
     """What its machines must have, if it names no type."""
@@ -59,6 +60,16 @@ class Pool:
     kubelet: Kubelet = field(default_factory=Kubelet)
     parent: str | None = None
     """The pool of which this is the part in one zone."""
+    types: list[str] = field(default_factory=list)
+    """All that its file lists. The autoscaler expects the first."""
+    gets_any_type: bool = False
+    """Whether the cloud chooses among them by price or by spare capacity, rather than in their order."""
+    open_sizes: list[str] = field(default_factory=list)
+    """The fields of its size and limits for which a variable stands."""
+
+    def list_types(self, names: Iterable[str], *, gets_any: bool) -> None:
+        self.types = list(dict.fromkeys(filter(None, map(str.strip, names))))
+        self.machine_type, self.gets_any_type = next(iter(self.types), None), gets_any
 
 
 @dataclass
@@ -115,6 +126,7 @@ class Findings:
     """That of the whole cluster, if a file says so."""
     daemons: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     """The CPU and memory of the pods that a configuration adds to every node. None takes one of the platform's away."""
+    shell_variables: dict[str, str] = field(default_factory=dict)
     gpu_label: str | None = None
     scenario: Scenario | None = None
     flags_set_aside: set[str] = field(default_factory=set)

@@ -25,7 +25,7 @@ def add(findings: Findings, option: str) -> None:
         )
     pool = _pool_named(findings, given["name"])
     if given["type"]:
-        pool.machine_type = given["type"]
+        pool.machine_type, pool.has_final_type = given["type"], True
         pool.settings = {key: value for key, value in pool.settings.items() if key not in ("cpu", "memory")}
     if given["max"]:
         pool.has_final_limits = True

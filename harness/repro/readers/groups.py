@@ -57,6 +57,8 @@ def lay_out(findings: Findings, machines: MachineTypes, selected_labels: set[str
         name = _short_name(draft.name, layout.aliases)
         if name != draft.name:
             findings.notes.guess("Groups are renamed to fit", f"{draft.name} is {name}")
+        if _lacks_limits(draft, findings):
+            continue
         with blaming(f"{draft.pool.origin + ': ' if draft.pool else ''}node group {draft.name}"):
             try:
                 group = _settle(draft, name, findings, machines, layout)
@@ -84,6 +86,17 @@ def lay_out(findings: Findings, machines: MachineTypes, selected_labels: set[str
     if zones_matter:
         _note_zones(findings, layout)
     return layout
+
+
+def _lacks_limits(draft: Draft, findings: Findings) -> bool:
+    pool = draft.pool
+    if not pool or not pool.open_sizes or pool.has_final_limits or draft.limits:
+        return False
+    has_machines = pool.machine_type or draft.nodes or "cpu" in pool.settings
+    option = f"{pool.parent or pool.name}={'' if has_machines else 'TYPE'}:MIN:MAX[:SIZE]"
+    keys = ", ".join(f"`{key}`" for key in dict.fromkeys(pool.open_sizes))
+    findings.refuse(None, f"{pool.origin}: no file gives the value of {keys}. Add --node-group {option}")
+    return True
 
 
 def _note_zones(findings: Findings, layout: Layout) -> None:

@@ -1,104 +1,25 @@
-"""Terraform's language, as far as it is data: literals, and the variables and locals that stand for literals."""
+"""A block of Terraform, whose arguments are each read, ignored or refused."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from ...kube.objects import Object
-from ...model.errors import InputError
 from .. import fields
 from . import schemas
-from .findings import Findings
+from .findings import Pasted
+from .hcl_values import Scope, is_literal, labelled, mappings
 
 START = re.compile(
     r"""^[ \t]*(?:(?:resource|data)(?: +"?[\w-]+"?){2}|(?:module|variable|provider) +"?[\w-]+"?|locals|terraform|"""
     r"\w*node_groups *=) *\{",
     re.MULTILINE,
 )
-MAX_BYTES = 2**20
-_MAX_VALUES = 200_000
-_MAX_DEPTH = 64
-_REFERENCE = re.compile(r"\$\{\(?(var|local)\.([\w-]+)\)?\}")
-_WRAPPED = re.compile(r"\$\{(?:yamlencode|jsonencode|toset|tolist|tomap)\((.*)\)\}", re.DOTALL)
 _META_ARGUMENTS = {"depends_on", "lifecycle", "timeouts", "provider", "providers", "count", "for_each", "dynamic"}
+_MOST_COPIES = 200
+NOT_LITERAL = "is not a literal; write its value, or add the file that sets it"
 
-
-def parse(text: str, origin: str, first_line: int = 1) -> Object:
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{origin}: larger than the limit of {MAX_BYTES // 2**20} MiB for Terraform")
-    # Few inputs need the parser, and it takes a while to load.
-    import hcl2
-    import lark
-
-    options = hcl2.SerializationOptions(
-        with_comments=False, explicit_blocks=False, preserve_heredocs=False, strip_string_quotes=True
-    )
-    try:
-        document: Object = hcl2.loads(text, serialization_options=options)
-    except lark.UnexpectedInput as error:
-        line = max(error.line, 1) + first_line - 1
-        raise InputError(
-            f"{origin}, line {line}: this is not valid Terraform; is a brace or a quote missing?"
-        ) from None
-    except (lark.LarkError, RuntimeError, ValueError):
-        raise InputError(f"{origin}: this Terraform is nested too deeply, or gives an argument twice") from None
-    return document
-
-
-class Scope:
-    """The variables and locals of all files. Nothing is evaluated: a name only stands for its literal."""
-
-    def __init__(self, findings: Findings, documents: list[Object]) -> None:
-        self.findings = findings
-        self._values = 0
-        self._names: dict[tuple[str, str], Any] = {}
-        for document in documents:
-            for block in mappings(document.get("locals")):
-                self._names |= {("local", name): value for name, value in block.items()}
-            for name, variable in labelled(document.get("variable")):
-                self._names |= {("var", name): variable["default"]} if "default" in variable else {}
-
-    def resolve(self, value: Any, depth: int = 0) -> Any:
-        self._values += 1 + (len(value) // 100 if isinstance(value, str) else 0)
-        if self._values > _MAX_VALUES or depth > _MAX_DEPTH:
-            raise ValueError(f"more than {_MAX_VALUES:,} values or {_MAX_DEPTH} levels once variables are expanded")
-        if isinstance(value, list):
-            return [self.resolve(each, depth + 1) for each in value]
-        if isinstance(value, dict):
-            return {str(self.resolve(key, depth + 1)): self.resolve(each, depth + 1) for key, each in value.items()}
-        if not isinstance(value, str):
-            return None if value is None else fields.text(value)
-        if wrapped := _WRAPPED.fullmatch(value):
-            try:
-                return self.resolve(parse(f"value = {wrapped[1]}\n", "")["value"], depth + 1)
-            except InputError:
-                return value
-        if whole := _REFERENCE.fullmatch(value):
-            return self._look_up(whole, depth)
-        return _REFERENCE.sub(
-            lambda found: each if isinstance(each := self._look_up(found, depth), str) else found[0], value
-        )
-
-    def _look_up(self, reference: re.Match[str], depth: int) -> Any:
-        kind, name = reference.groups()
-        if (kind, name) not in self._names:
-            return reference[0]
-        if kind == "var":
-            self.findings.notes.guess("Terraform's variables have their defaults", name)
-        return self.resolve(self._names[kind, name], depth + 1)
-
-
-def is_literal(value: Any) -> bool:
-    return "${" not in repr(value)
-
-
-def mappings(value: Any) -> list[Object]:
-    """A block is a list of mappings, and the argument that has replaced it is often one mapping."""
-    return [each for each in (value if isinstance(value, list) else [value]) if isinstance(each, dict)]
-
-
-def labelled(value: Any) -> Iterator[tuple[str, Object]]:
-    return ((label, body) for each in mappings(value) for label, body in each.items() if isinstance(body, dict))
+_Conversion = Callable[[Any], Any] | list[fields.Form]
 
 
 class Body:
@@ -106,29 +27,80 @@ class Body:
 
     def __init__(self, scope: Scope, arguments: Object, section: str, origin: str) -> None:
         self.scope, self.section, self.origin = scope, section, origin
-        self.arguments = arguments | {label: "${dynamic}" for label, _ in labelled(arguments.get("dynamic"))}
+        self._static, self._dynamic = arguments, list(labelled(arguments.get("dynamic")))
+        self.arguments = arguments | {label: "${dynamic}" for label, _ in self._dynamic}
         self._read = set(_META_ARGUMENTS)
         self._inner: list[Body] = []
+        self._open_sizes: list[str] = []
+
+    def copies(self, label: str) -> list[tuple[str, "Body"]]:
+        """What `for_each` or `count` makes of a resource or a module, each with its label."""
+        if "for_each" in self.arguments:
+            turns = self.scope.loop("each", self.arguments["for_each"])
+        elif (count := self.literal(fields.integer, "count")) is not None:
+            turns = self.scope.loop("count", [""] * min(count, _MOST_COPIES + 1))
+            turns = [(f"{label}-{key}" if count > 1 else label, scope) for key, scope in turns or ()]
+        else:
+            turns = None if "count" in self.arguments else [(label, self.scope)]
+        if turns is None or len(turns) > _MOST_COPIES:
+            reason = NOT_LITERAL if turns is None else f"makes more than {_MOST_COPIES} copies"
+            self.refuse("for_each" if "for_each" in self.arguments else "count", reason)
+            return []
+        return [(key, Body(scope, self._static, self.section, self.origin)) for key, scope in turns]
 
     def loose(self, *keys: str) -> Any:
         """The first of these that is given, whether or not it is a literal."""
         self._read.update(keys)
         return next((value for key in keys if (value := self.scope.resolve(self.arguments.get(key))) is not None), None)
 
-    def get(self, form: Callable[[Any], Any] | list[fields.Form], *keys: str) -> Any:
-        """The same, converted. One that is not a literal is refused."""
+    def literal(self, form: _Conversion, *keys: str) -> Any:
+        """The same, converted. None if it is not a literal."""
         value = self.loose(*keys)
-        key = next((key for key in keys if key in self.arguments), keys[0])
-        if not is_literal(value):
-            self.refuse(key, "is not a literal; write its value")
-        return None if value is None or not is_literal(value) else fields.prune(value, form, path=key)
+        return None if value is None or not is_literal(value) else fields.prune(value, form, path=self._given(keys))
+
+    def get(self, form: _Conversion, *keys: str) -> Any:
+        """The same, but one that is not a literal is refused."""
+        if (value := self.literal(form, *keys)) is None and self.loose(*keys) is not None:
+            self.refuse(self._given(keys), NOT_LITERAL)
+        return value
+
+    def size(self, *keys: str, form: _Conversion = fields.integer) -> Any:
+        """A size or a limit of a group. One that is not a literal may yet be given by --node-group or a flag."""
+        if (value := self.literal(form, *keys)) is None and self.loose(*keys) is not None:
+            self._open_sizes.append(self._given(keys))
+        return value
+
+    @property
+    def open_sizes(self) -> list[str]:
+        """The arguments that `size` found not to be literals, here and in inner blocks."""
+        return [*self._open_sizes, *(key for inner in self._inner for key in inner.open_sizes)]
+
+    def labels(self, *keys: str) -> dict[str, str]:
+        """A label whose value is not a literal is in the way only if something selects by it."""
+        written = self.loose(*keys)
+        if not (isinstance(written, dict) and is_literal(list(written))):
+            return self.get(fields.labels, *keys) or {}
+        unknown = [key for key, value in written.items() if not is_literal(value)]
+        self.scope.findings.kept["open labels"] += [Pasted({"key": key}, self.origin) for key in unknown]
+        known = {key: value for key, value in written.items() if key not in unknown}
+        labels: dict[str, str] = fields.prune(known, fields.labels, path=self._given(keys))
+        return labels
+
+    def _given(self, keys: tuple[str, ...]) -> str:
+        return next((key for key in keys if key in self.arguments), keys[0])
 
     def blocks(self, key: str, *, is_classified: bool = True) -> list["Body"]:
         self._read.add(key)
-        value = self.arguments.get(key)
+        value = self._static.get(key)
         if isinstance(value, str) and isinstance(value := self.scope.resolve(value), str):
-            self.refuse(key, "is not a literal; write its value")
+            self.refuse(key, NOT_LITERAL)
         found = [Body(self.scope, each, key, self.origin) for each in mappings(value)]
+        for dynamic in (each for label, each in self._dynamic if label == key):
+            turns = self.scope.loop(str(dynamic.get("iterator") or key).strip("${}"), dynamic.get("for_each"))
+            if turns is None:
+                self.refuse(key, NOT_LITERAL)
+            contents = mappings(dynamic.get("content"))
+            found += [Body(scope, each, key, self.origin) for _, scope in turns or () for each in contents]
         self._inner += found if is_classified else []
         return found
 

@@ -28,6 +28,7 @@ _CNIS = {
     "kindnet": ("kindnet", "100m", "50Mi"),
     "kopeio": ("kopeio-networking-agent", "50m", "100Mi"),
     "kuberouter": ("kube-router", "250m", "250Mi"),
+    "weave": ("weave-net", "100m", "400Mi"),
 }
 # Of an add-on's many settings, only these change what it takes of a node.
 _ADDON: Form = {"enabled": boolean, "cpuRequest": quantity, "memoryRequest": quantity}
@@ -58,14 +59,19 @@ _CLUSTER: Form = {
     },
 }
 _GROUP: Form = {
-    **dict.fromkeys(("role", "machineType", "manager"), text),
+    **dict.fromkeys(("role", "machineType", "manager", "maxPrice"), text),
     **dict.fromkeys(("minSize", "maxSize", "rootVolumeSize", "autoscalePriority"), integer),
     **{key: [text] for key in ("subnets", "zones", "taints", "suspendProcesses")},
     "autoscale": boolean,
     "nodeLabels": labels,
     "cloudLabels": texts,
     "rootVolume": {"size": integer},
-    "mixedInstancesPolicy": {"instances": [text], "instanceRequirements": {"cpu": _RANGE, "memory": _RANGE}},
+    "mixedInstancesPolicy": {
+        "instances": [text],
+        "instanceRequirements": {"cpu": _RANGE, "memory": _RANGE},
+        "onDemandAboveBase": integer,
+        "onDemandAllocationStrategy": text,
+    },
     "guestAccelerators": [{"acceleratorCount": integer}],
     "kubelet": whole,
 }
@@ -179,7 +185,7 @@ def _pool(findings: Findings, cluster: Object, spec: Object, origin: str, machin
     pool = Pool(
         name,
         origin,
-        eksctl.first_type(findings, name, [*policy.get("instances", ()), *spec.get("machineType", "").split(",")]),
+        None,
         list(dict.fromkeys(zones)),
         given(
             min=least,
@@ -195,6 +201,11 @@ def _pool(findings: Findings, cluster: Object, spec: Object, origin: str, machin
         platform="kops",
         disk=f"{spec.get('rootVolume', {}).get('size', spec.get('rootVolumeSize', 128))}Gi",
     )
+    is_spot = policy.get("onDemandAboveBase", 100) < 100 or "maxPrice" in spec
+    pool.list_types(
+        policy.get("instances") or spec.get("machineType", "").split(","),
+        gets_any=is_spot or policy.get("onDemandAllocationStrategy") == "lowest-price",
+    )
     if spec.get("manager") == "Karpenter":
         findings.refuse("manager", f"{origin}: Karpenter adds the nodes of {name}, and a replay does not run it")
     if requirements := policy.get("instanceRequirements"):
@@ -202,7 +213,7 @@ def _pool(findings: Findings, cluster: Object, spec: Object, origin: str, machin
             resource: (amount(ends.get("min", 0)), amount(ends["max"]) if "max" in ends else Decimal("Infinity"))
             for resource, ends in requirements.items()
         }
-        pool.machine_type, pool.wanted = None, Wanted(**ranges)
+        pool.machine_type, pool.types, pool.wanted = None, [], Wanted(**ranges)
     if networking.keys() & {"amazonvpc", "amazonVPC"} and (machine := machines.get(pool.machine_type or "")):
         pool.kubelet.max_pods = min(machine.pods or 110, 110)
     for settings in (cluster.get("kubelet", {}), spec.get("kubelet", {})):

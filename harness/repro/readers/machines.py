@@ -39,6 +39,12 @@ class MachineType(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         for quantity in (self.cpu, self.memory, self.gpus, self.pods or 0):
             amount(quantity)
 
+    def is_like(self, other: "MachineType") -> bool:
+        """Generations of one size differ a little in memory, as c4.large and c5.large do."""
+        least, most = sorted([amount(self.memory), amount(other.memory)])
+        is_same = (amount(self.cpu), self.gpus, self.arch) == (amount(other.cpu), other.gpus, other.arch)
+        return is_same and least >= most * Decimal("0.9")
+
 
 @dataclass(frozen=True)
 class Wanted:

@@ -20,11 +20,15 @@ GKE_POOL_LABEL = "cloud.google.com/gke-nodepool"
 GKE_GPU_LABEL = "cloud.google.com/gke-accelerator"
 KUBE_PROXY = "kube-proxy"
 EBS_DRIVER = {"ebs-csi-node": ("30m", "120Mi")}
+GKE_WORKLOAD_IDENTITY = {"gke-metadata-server": ("100m", "100Mi"), "netd": ("7m", "60Mi")}
+GKE_NETWORK_POLICY = {"calico-node": ("100m", "0"), "ip-masq-agent": ("10m", "16Mi")}
+AKS_NETWORK_POLICY = {"azure-npm": ("250m", "300Mi")}
+UNSIZED_ADDONS = "These add-ons take no room on the nodes; if they do, add their DaemonSets"
 
 DAEMONS: dict[PlatformName, dict[str, tuple[str, str]]] = {
     "eks": {"aws-node": ("50m", "0"), KUBE_PROXY: ("100m", "0")},
     "gke": {
-        "fluentbit-gke": ("100m", "200Mi"),
+        "fluentbit-gke": ("105m", "230Mi"),
         "gke-metrics-agent": ("6m", "100Mi"),
         "pdcsi-node": ("10m", "20Mi"),
         KUBE_PROXY: ("100m", "0"),
@@ -56,6 +60,7 @@ _DRIVER_ZONE_LABELS: dict[str | None, str] = {
     "azure": "topology.disk.csi.azure.com/zone",
 }
 _DEFAULT_DISKS = {"eks": "20Gi", "gke": "100Gi", "aks": "128Gi", "kops": "128Gi", "none": "100Gi"}
+_GKE_FILE_SYSTEM = Decimal("0.9425")  # Its share of the boot disk.
 _SHARED_CORE = ("e2-micro", "e2-small", "e2-medium")
 # Each bracket is the amount up to which it reaches, and the share of it that is reserved.
 _CPU_BRACKETS = ((1, 0.06), (2, 0.01), (4, 0.005), (math.inf, 0.0025))
@@ -160,10 +165,11 @@ def _reserved(pool: Pool, machine: MachineType, platform: PlatformName, pods: in
     is_old_aks = platform == "aks" and pool.version is not None and pool.version < (1, 29)
     usual = {"memory.available": "750Mi" if is_old_aks else "100Mi", "nodefs.available": "10%"}
     eviction = kubelet.eviction_hard if kubelet.eviction_hard is not None else {} if platform == "none" else usual
+    usable = Decimal(round(disk * _GKE_FILE_SYSTEM)) if platform == "gke" else disk
     held = {
         "cpu": Decimal(0),
         "memory": kernel + _threshold(eviction.get("memory.available", "0"), listed - kernel),
-        DISK: _threshold(eviction.get("nodefs.available", "0"), disk),
+        DISK: disk - usable + _threshold(eviction.get("nodefs.available", "0"), usable),
     }
     for part in (kube | kubelet.kube_reserved, kubelet.system_reserved):
         held = {name: size + amount(part.get(name, 0)) for name, size in held.items()}
@@ -186,6 +192,8 @@ def _kube_reserved(
     if platform == "gke":
         cpu = 1.06 if pool.machine_type in _SHARED_CORE else _by_brackets(cores, _CPU_BRACKETS)
         held = 255 / 1024 if memory < 1 else _by_brackets(memory, _MEMORY_BRACKETS)
+        if pool.version is not None and pool.version >= (1, 37):
+            cpu, held = cpu if pool.machine_type in _SHARED_CORE else min(cpu, 1), min(held, (15 * pods + 500) / 1024)
         return _amounts(cpu + (0.4 if pods > 110 else 0), held, min(disk / 2, 6 + 0.35 * disk, 100))
     if platform == "aks":
         is_old = pool.version is not None and pool.version < (1, 29)

@@ -60,10 +60,32 @@ def machine_settings(pool: Pool, findings: Findings, machines: MachineTypes) -> 
             [*known_taints, *(kubelets.tagged_taint(*each) for each in _tagged(pool, "taint").items())]
         ),
     }
+    claims |= _of_mixed_types(pool, machine, findings, machines)
     _promise_tagged_resources(pool, found, claims)
     differences: dict[str, Any] = {key: claim for key, claim in claims.items() if claim != found[key]}
     _note(findings, pool, found, platform, differences)
     return found | {"template": Template(**differences) if differences else None}, platform
+
+
+def _of_mixed_types(pool: Pool, machine: MachineType, findings: Findings, machines: MachineTypes) -> dict[str, Any]:
+    """What the provider's template claims: it goes by the first type, whichever the cloud delivers."""
+    known = [each for name in pool.types if (each := machines.get(name))]
+    if len(pool.types) < 2 or not known:
+        return {}
+    if pool.has_final_type:
+        findings.notes.guess("While a group of mixed types is empty, the autoscaler expects its first", pool.name)
+        return {"cpu": known[0].cpu, "memory": known[0].memory, "gpus": known[0].gpus}
+    if not pool.gets_any_type:
+        findings.notes.guess("On demand, a group of mixed types gets its first", f"{pool.name} ({pool.types[0]})")
+    elif len(known) == len(pool.types) and all(map(machine.is_like, known)):
+        findings.notes.guess("Of types of one size, a group gets its first", f"{pool.name} ({pool.types[0]})")
+    else:
+        findings.refuse(
+            None,
+            f"{pool.origin}: the cloud may give {pool.name} any of {', '.join(pool.types)}, which are not alike. "
+            f"Say which it gives, such as with --node-group {pool.name}={pool.types[0]}",
+        )
+    return {}
 
 
 def zone_settings(zones: list[str]) -> dict[str, Any]:

@@ -13,6 +13,7 @@ _QUOTATION = re.compile(r"^(?:> ?){1,9}", re.MULTILINE)
 _KEY = re.compile(r"""\s*(- +)?["']?[a-z][\w./-]{0,200}["']?:(\s|$)""")
 _DESCRIBED_KEY = re.compile(r"[A-Z][\w-]{0,30}( [A-Z][\w-]{0,30}){0,2}:(\s|$)")
 _DESCRIBED_START = re.compile(r"\s*Name: +\S+\s*$")
+_RESOURCE = re.compile(r"\s*\w+: *\n\s+Type: .?AWS::")
 _COMMAND = re.compile(
     r"""[\s>*$`"'-]{0,40}?(--[a-z]|(\S{0,80}/)?cluster-autoscaler["'`,]*( +--|\s*\\?$)|"""
     r"helm (install|upgrade) )|.*FLAG: --"
@@ -40,6 +41,8 @@ def runs(lines: list[str]) -> Iterator[range]:
         if hcl.START.match(line) or line.strip() == "{":
             closing = line[: len(line) - len(line.lstrip())] + "}"
             end = next((n + 1 for n in range(start, len(lines)) if lines[n].rstrip("` ") == closing), len(lines))
+        elif _RESOURCE.match("\n".join(lines[start : start + 2])):
+            end = _end_of_mapping(lines, start, _DESCRIBED_KEY)
         elif _KEY.match(line) or _DESCRIBED_START.match(line):
             end = _end_of_mapping(lines, start, _KEY if _KEY.match(line) else _DESCRIBED_KEY)
         else:

@@ -12,7 +12,9 @@ from .. import format
 from . import (
     arguments,
     chart,
+    cloudformation,
     cluster_api,
+    commands,
     custom_resources,
     describe,
     eksctl,
@@ -34,6 +36,7 @@ _TELLTALE_KEYS = (
     *("apiVersion", "kind", "metadata", "spec", "containers", "template", "items", "NodeList"),
     *("args", "command", "targetRef", "minAvailable", "clusterWide", "releases", "helmCharts"),
     *("nodeGroups", "managedNodeGroups", "clusterAutoscaler", "networking", "machineType", "priorities"),
+    "scalingConfig",
     *chart.KEYS,
     *eksctl.GROUP_KEYS,
     *fragments.KEYS,
@@ -51,7 +54,8 @@ _TELLTALE_REACH = 2**20
 _DEEPEST_WRAPPING = 4
 _WHAT_IS_READ = (
     "Kubernetes YAML or JSON, `kubectl describe` of nodes and pods, a snapshot, the autoscaler's flags, Helm values, "
-    "kops, eksctl, Terraform or Cluster API files, a shape, a scenario, or Markdown with any of these"
+    "kops, eksctl, Terraform, CloudFormation or Cluster API files, the commands that create clusters, a shape, a "
+    "scenario, or Markdown with any of these"
 )
 
 
@@ -62,7 +66,10 @@ def read_file(findings: Findings, name: str) -> None:
 def read_blocks(findings: Findings, blocks: list[Block], name: str) -> None:
     if not blocks:
         findings.notes.ignore("Not recognised as input", name)
-    for block in blocks:
+    for whole in blocks:
+        block = commands.take(findings, whole, is_structured=not whole.is_prose and _is_structured(whole.text))
+        if whole.text.strip() and not block.text.strip():
+            continue
         if block.is_prose or (block.is_loose and not _is_structured(block.text)):
             _read_prose(findings, block)
         elif not _read_block(findings, block):
@@ -77,7 +84,7 @@ def explain_input() -> str:
 
 
 def _is_structured(lines: str) -> bool:
-    return any(pattern.search(lines) for pattern in (_STRUCTURED, hcl.START, describe.START))
+    return any(pattern.search(lines) for pattern in (_STRUCTURED, hcl.START, describe.START, cloudformation.START))
 
 
 def _pass_over(findings: Findings, lines: str, origin: str) -> None:
@@ -90,8 +97,8 @@ def _pass_over(findings: Findings, lines: str, origin: str) -> None:
 
 def _read_prose(findings: Findings, block: Block) -> None:
     lines = block.text.splitlines()
-    commands = [line.replace("`", " ") for line in lines if prose.is_command(line)]
-    arguments.record(findings, arguments.in_text("\n".join(commands)), block.origin)
+    of_flags = [line.replace("`", " ") for line in lines if prose.is_command(line)]
+    arguments.record(findings, arguments.in_text("\n".join(of_flags)), block.origin)
     _read_tables(findings, block.text, block.origin)
     for line in lines:
         if "--" in line and not prose.is_command(line):
@@ -114,10 +121,13 @@ def _read_block(findings: Findings, block: Block) -> bool:
         return bool(has_flags or has_objects)
     structured = _STRUCTURED.search(block.text, 0, _TELLTALE_REACH)
     # Terraform may hold YAML, and the other way round.
-    if block.file.endswith(".tf") or hcl.START.search(
+    if block.file.lower().endswith((".tf", ".tfvars")) or hcl.START.search(
         block.text, 0, structured.start() + 1 if structured else _TELLTALE_REACH
     ):
         terraform.read(findings, block)
+        return True
+    if cloudformation.START.search(block.text, 0, _TELLTALE_REACH):
+        cloudformation.read(findings, block)
         return True
     described = describe.START.search(block.text, 0, _TELLTALE_REACH)
     if described and not (structured and structured.start() < described.start() and described[0].startswith(" ")):
@@ -230,6 +240,8 @@ def _reader_of(document: Object) -> Reader | None:
         return _read_scenario
     if document.keys() & {"clusterWide", "autoscalerStatus"}:
         return status.read
+    if "scalingConfig" in document or (isinstance(document.get("nodegroup"), dict) and len(document) == 1):
+        return cloudformation.read_described
     if "NodeList" in document:
         return kubernetes.read_snapshot
     if "managedNodeGroups" in document or re.search(

@@ -155,7 +155,7 @@ eksctl:
   managedNodeGroups: *eksctl-group
   instancesDistribution:
     harmless: >-
-      capacityRebalance maxPrice onDemandBaseCapacity onDemandPercentageAboveBaseCapacity spotAllocationStrategy
+      capacityRebalance maxPrice onDemandBaseCapacity spotAllocationStrategy
       spotInstancePools
   instanceSelector:
     refused: {neuron_devices: "chooses by devices that the table of machine types does not count"}
@@ -210,7 +210,6 @@ kops-cluster:
     refused:
       lyftvpc: &cni runs a DaemonSet whose requests are not known here
       romana: *cni
-      weave: *cni
   clusterAutoscaler:
     harmless: awsUseStaticInstanceList cpuRequest memoryRequest emitPerNodegroupMetrics image podAnnotations
   kubeScheduler:
@@ -227,14 +226,14 @@ kops-group:
     harmless: >-
       additionalSecurityGroups additionalUserData associatePublicIp associatePublicIP capacityRebalance compressUserData
       containerd cpuCredits detailedInstanceMonitoring externalLoadBalancers fileAssets gcpProvisioningModel hooks iam
-      image instanceInterruptionBehavior instanceMetadata instanceProtection maxInstanceLifetime maxPrice packages
+      image instanceInterruptionBehavior instanceMetadata instanceProtection maxInstanceLifetime packages
       rollingUpdate rootVolumeDeleteOnTermination rootVolumeEncryption rootVolumeEncryptionKey rootVolumeIops
       rootVolumeOptimization rootVolumeThroughput rootVolumeType securityGroupOverride spotDurationInMinutes
       sysctlParameters tenancy updatePolicy volumeMounts volumes warmPool
   rootVolume: {harmless: type iops throughput optimization encryption encryptionKey}
   guestAccelerators: {harmless: acceleratorType}
   mixedInstancesPolicy:
-    harmless: onDemandAboveBase onDemandAllocationStrategy onDemandBase spotAllocationStrategy spotInstancePools
+    harmless: onDemandBase spotAllocationStrategy spotInstancePools
 
 # The autoscaler's own pod is not deployed, so what places it is harmless.
 chart:
@@ -286,13 +285,15 @@ terraform:
     harmless: >-
       cluster_name node_role_arn node_group_name_prefix force_update_version release_version version remote_access
       update_config node_repair_config region tags tags_all warm_pool_config
+      node_role nodegroup_arn created_at modified_at status resources health force_update_enabled
   launch_template: {harmless: version}
   aws_launch_template:
     harmless: >-
       name name_prefix description image_id key_name ebs_optimized iam_instance_profile metadata_options monitoring
       network_interfaces vpc_security_group_ids security_group_names tag_specifications tags update_default_version
       default_version credit_specification instance_market_options capacity_reservation_specification enclave_options
-      private_dns_name_options disable_api_termination disable_api_stop maintenance_options region
+      private_dns_name_options disable_api_termination disable_api_stop maintenance_options region security_group_ids
+      security_groups associate_public_ip_address
   eks_module_group:
     harmless: >-
       use_name_prefix description ami_id ami_release_version use_latest_ami_release_version force_update_version
@@ -305,6 +306,8 @@ terraform:
       enable_bootstrap_user_data instance_market_options capacity_reservation_specification instance_refresh
       credit_specification create_access_entry kubernetes_version cluster_version disk_type root_volume_type
       additional_security_group_ids spot_price public_ip platform create_placement_group
+      image_id iam_instance_profile security_group_ids security_groups associate_public_ip_address monitoring
+      tag_specifications health_check_type health_check_grace_period target_group_arns
   google_container_node_pool: &gke-pool
     harmless: >-
       project name_prefix version management upgrade_settings placement_policy network_config queued_provisioning
@@ -316,6 +319,8 @@ terraform:
       shielded_instance_config workload_metadata_config gcfs_config gvnic boot_disk_kms_key min_cpu_platform
       linux_node_config reservation_affinity confidential_nodes local_ssd_count kubelet_config containerd_config
       fast_socket local_nvme_ssd_block_config enable_confidential_storage secondary_boot_disks host_maintenance_policy
+      auto_repair auto_upgrade enable_gcfs enable_gvnic enable_secure_boot enable_integrity_monitoring location_policy
+      max_surge max_unavailable strategy node_metadata pod_range enable_private_nodes cpu_manager_policy cpu_cfs_quota
     refused:
       sandbox_config: adds a taint and a runtime's overhead
       advanced_machine_features: may change the number of CPUs
@@ -351,5 +356,51 @@ terraform:
       maintenance_window_node_os local_account_disabled azure_policy_enabled http_application_routing_enabled
       ingress_application_gateway web_app_routing disk_encryption_set_id key_management_service run_command_enabled
       image_cleaner_enabled image_cleaner_interval_hours storage_profile workload_autoscaler_profile http_proxy_config
-      cost_analysis_enabled upgrade_override addon_profile oms_agent monitor_metrics microsoft_defender
-      key_vault_secrets_provider aci_connector_linux
+      cost_analysis_enabled upgrade_override aci_connector_linux
+
+# The options of commands that commands.yaml does not place.
+commands:
+  eksctl:
+    harmless: >-
+      version profile p timeout cfn-role-arn cfn-disable-rollback update-auth-configmap kubeconfig auto-kubeconfig
+      authenticator-role-arn set-kubeconfig-context write-kubeconfig node-volume-type ssh-access ssh-public-key
+      enable-ssm node-ami node-private-networking P node-security-groups instance-prefix instance-name disable-pod-imds
+      enable-node-repair install-neuron-plugin install-nvidia-plugin nodegroup-parallelism asg-access
+      external-dns-access full-ecr-access appmesh-access appmesh-preview-access alb-ingress-access with-oidc
+      support-type install-vpc-controllers dry-run vpc-cidr vpc-private-subnets vpc-public-subnets
+      vpc-from-kops-cluster vpc-nat-mode skip-outdated-addons-check verbose v color C dumpLogs d
+  kops:
+    harmless: >-
+      state yes y admin-access api-loadbalancer-type api-loadbalancer-class api-public-name api-ssl-certificate
+      associate-public-ip authorization bastion bastion-image channel control-plane-count control-plane-image
+      control-plane-security-groups control-plane-size control-plane-tenancy control-plane-volume-size
+      control-plane-volume-type control-plane-zones master-count master-image master-security-groups master-size
+      master-tenancy master-volume-size master-zones master-public-name api-server-count api-server-size
+      disable-subnet-tags discovery-store dns dns-zone dry-run encrypt-etcd-storage etcd-clusters etcd-storage-type
+      gce-service-account image ipv6 network-cidr network-id vpc node-image node-security-groups node-tenancy
+      node-volume-type out output o project ssh-access ssh-public-key subnets target topology t utility-subnets config
+      container-runtime v
+  gcloud:
+    harmless: >-
+      project quiet q async verbosity release-channel network subnetwork create-subnetwork enable-ip-alias
+      no-enable-ip-alias cluster-ipv4-cidr services-ipv4-cidr cluster-secondary-range-name services-secondary-range-name
+      enable-private-nodes enable-private-endpoint master-ipv4-cidr enable-master-authorized-networks
+      no-enable-master-authorized-networks master-authorized-networks scopes service-account disk-type labels tags
+      metadata addons logging monitoring enable-stackdriver-kubernetes enable-cloud-logging enable-cloud-monitoring
+      enable-autoupgrade no-enable-autoupgrade enable-autorepair no-enable-autorepair max-surge-upgrade
+      max-unavailable-upgrade enable-shielded-nodes shielded-secure-boot shielded-integrity-monitoring
+      no-enable-basic-auth no-issue-client-certificate enable-legacy-authorization no-enable-intra-node-visibility
+      location-policy workload-metadata local-ssd-count min-cpu-platform reservation reservation-affinity gateway-api
+      enable-vertical-pod-autoscaling maintenance-window no-enable-autoscaling
+  az:
+    harmless: >-
+      resource-group g cluster-name subscription generate-ssh-keys ssh-key-value no-ssh-key admin-username u no-wait yes
+      y output o query debug verbose tags nodepool-tags tier vm-set-type load-balancer-sku vnet-subnet-id pod-subnet-id
+      service-cidr dns-service-ip docker-bridge-address pod-cidr dns-name-prefix p service-principal client-secret
+      enable-managed-identity assign-identity attach-acr enable-aad enable-azure-rbac aad-admin-group-object-ids
+      enable-oidc-issuer enable-workload-identity enable-private-cluster node-resource-group node-osdisk-type os-sku
+      eviction-policy spot-max-price max-surge scale-down-mode outbound-type auto-upgrade-channel
+      windows-admin-username windows-admin-password
+  aws:
+    harmless: cluster-name node-role region profile remote-access update-config kubernetes-version release-version output
+  kubectl: {harmless: image port dry-run output o context kubeconfig current-replicas timeout}

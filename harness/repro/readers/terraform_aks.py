@@ -1,9 +1,10 @@
 """Terraform's clusters and node pools on AKS."""
 
-from ..fields import boolean, integer, labels, text
-from . import arguments, hcl, platforms
+from ..fields import boolean, integer, text
+from . import arguments, platforms
 from .findings import Findings, Pool, given
 from .hcl import Body
+from .hcl_values import is_literal
 from .terraform_eks import Resources, name_or, referent
 
 # Any other argument of the profile is named as its flag is.
@@ -15,6 +16,7 @@ _FLAGS = {
     "scale_down_unneeded": "scale-down-unneeded-time",
     "scale_down_unready": "scale-down-unready-time",
 }
+_ADDONS = ("addon_profile", "oms_agent", "monitor_metrics", "microsoft_defender", "key_vault_secrets_provider")
 _SPOT = "kubernetes.azure.com/scalesetpriority"
 
 
@@ -27,7 +29,11 @@ def read_cluster(findings: Findings, _: str, body: Body, resources: Resources) -
     arguments.record(
         findings, [(_FLAGS.get(key, key.removesuffix("_enabled")), each) for key, each in settings.items()], body.origin
     )
-    body.loose("location", "kubernetes_version", "network_profile")
+    body.loose("location", "kubernetes_version")
+    if body.block("network_profile", is_classified=False).loose("network_policy") == "azure":
+        findings.daemons |= platforms.AKS_NETWORK_POLICY
+    for addon in filter(body.loose, _ADDONS):
+        findings.notes.guess(platforms.UNSIZED_ADDONS, addon)
     for number, each in enumerate([*body.blocks("default_node_pool"), *body.blocks("agent_pool_profile")]):
         _add_pool(findings, name_or(f"default{number or ''}", each.loose("name")), each, body, resources, "system")
 
@@ -47,10 +53,10 @@ def read_pool(findings: Findings, label: str, body: Body, resources: Resources) 
 
 
 def _add_pool(findings: Findings, name: str, body: Body, cluster: Body, resources: Resources, mode: str) -> None:
-    count = body.get(integer, "node_count", "count")
-    least, most = body.get(integer, "min_count"), body.get(integer, "max_count")
-    if body.get(boolean, "auto_scaling_enabled", "enable_auto_scaling"):
-        sizes = given(size=count, min=least, max=most)
+    count = body.size("node_count", *["count"] * (body.section == "agent_pool_profile"))
+    body.loose("min_count", "max_count")
+    if body.size("auto_scaling_enabled", "enable_auto_scaling", form=boolean):
+        sizes = given(size=count, min=body.size("min_count"), max=body.size("max_count"))
     else:
         sizes = dict.fromkeys(("size", "min", "max"), 1 if count is None else count) | {"managed": False}
         findings.notes.guess("The autoscaler does not manage these groups", name)
@@ -64,15 +70,16 @@ def _add_pool(findings: Findings, name: str, body: Body, cluster: Body, resource
     pool = Pool(
         name,
         body.origin,
-        body.get(text, "vm_size"),
+        body.literal(text, "vm_size"),
         [f"{region or 'zone'}-{number}" for number in numbers] if numbers else ["0"],
         sizes
         | {
-            "labels": own | (body.get(labels, "node_labels") or {}),
+            "labels": own | body.labels("node_labels"),
             "taints": [each for each, holds in taints.items() if holds],
         },
         has_guessed_zones=bool(numbers and not region),
         platform="aks",
+        open_sizes=body.open_sizes,
         version=platforms.version_in(str(body.loose("orchestrator_version") or cluster.loose("kubernetes_version"))),
         os=(body.get(text, "os_type") or "linux").lower(),
         disk=f"{body.get(integer, 'os_disk_size_gb') or 128}Gi",
@@ -85,7 +92,7 @@ def _region(cluster: Body, resources: Resources) -> str | None:
     location = cluster.loose("location")
     if group := referent(resources, "azurerm_resource_group", location):
         location = group.loose("location")
-    return location.replace(" ", "").lower() if isinstance(location, str) and hcl.is_literal(location) else None
+    return location.replace(" ", "").lower() if isinstance(location, str) and is_literal(location) else None
 
 
 def _pods_by_network(cluster: Body) -> int | None:

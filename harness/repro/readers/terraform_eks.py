@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import fields
-from ..fields import boolean, integer, labels, text, texts
-from . import eksctl, hcl, kubelets, pools
+from ..fields import boolean, integer, text, texts
+from . import eksctl, kubelets, pools
 from .findings import Findings, Pool, given
 from .hcl import Body
+from .hcl_values import is_literal, mappings
 
 Resources = dict[tuple[str, str], Body]
 """By type and label."""
@@ -32,7 +33,7 @@ def referent(resources: Resources, kind: str, reference: Any) -> Body | None:
 
 
 def name_or(label: str, name: Any) -> str:
-    return name if isinstance(name, str) and name and hcl.is_literal(name) else label
+    return name if isinstance(name, str) and name and is_literal(name) else label
 
 
 def add_addons(findings: Findings, names: Iterable[str]) -> None:
@@ -42,15 +43,13 @@ def add_addons(findings: Findings, names: Iterable[str]) -> None:
 
 def read_group(findings: Findings, label: str, body: Body, resources: Resources) -> None:
     scaling = body.block("scaling_config")
-    sizes = {
-        key: scaling.get(integer, f"{word}_size") for key, word in (("size", "desired"), ("min", "min"), ("max", "max"))
-    }
+    sizes = {key: scaling.size(f"{word}_size") for key, word in (("size", "desired"), ("min", "min"), ("max", "max"))}
     taints = [{key: each.get(text, key) for key in ("key", "value", "effect")} for each in body.blocks("taint")]
     pool = _pool(findings, name_or(label, body.loose("node_group_name")), body, given(**sizes), resources, by_eks=True)
     pool.settings["taints"] = kubelets.taints([each for each in taints if each["key"]])
     for reference in body.blocks("launch_template"):
         if template := referent(resources, "aws_launch_template", reference.loose("id", "name")):
-            pool.machine_type = pool.machine_type or template.get(text, "instance_type")
+            pool.machine_type = pool.machine_type or template.literal(text, "instance_type")
             _read_launch_template(findings, pool, template)
             template.loose("instance_type")
             template.classify_the_rest()
@@ -100,9 +99,9 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
 
 def _module_pool(findings: Findings, name: str, body: Body, resources: Resources, *, by_eks: bool) -> Pool:
     sizes = given(
-        size=body.get(integer, "desired_size", "desired_capacity", "asg_desired_capacity"),
-        min=body.get(integer, "min_size", "min_capacity", "asg_min_size"),
-        max=body.get(integer, "max_size", "max_capacity", "asg_max_size"),
+        size=body.size("desired_size", "desired_capacity", "asg_desired_capacity"),
+        min=body.size("min_size", "min_capacity", "asg_min_size"),
+        max=body.size("max_size", "max_capacity", "asg_max_size"),
     )
     defaults = {
         "size": max(sizes.get("min", 1), 1),
@@ -122,7 +121,7 @@ def _pool(
     findings: Findings, name: str, body: Body, sizes: dict[str, int], resources: Resources, *, by_eks: bool
 ) -> Pool:
     findings.platform = "eks"
-    types = [*(body.get([text], "instance_types") or ()), body.get(text, "instance_type") or ""]
+    types = [*(body.literal([text], "instance_types") or ()), body.literal(text, "instance_type") or ""]
     is_spot = body.get(text, "capacity_type") == "SPOT"
     own = {"eks.amazonaws.com/capacityType": "SPOT"} if is_spot else {}
     disk = body.get(integer, "disk_size", "root_volume_size")
@@ -132,8 +131,7 @@ def _pool(
     pool = Pool(
         name,
         body.origin,
-        eksctl.first_type(findings, name, types),
-        settings=sizes | {"labels": own | (body.get(labels, "labels", "k8s_labels") or {})},
+        settings=sizes | {"labels": own | body.labels("labels", "k8s_labels")},
         tags=texts({key: value for key, value in tags.items() if key.startswith(topic)})
         if isinstance(tags, dict)
         else {},
@@ -144,6 +142,8 @@ def _pool(
         os="windows" if str(body.loose("ami_type")).startswith("WINDOWS") else "linux",
         disk=f"{disk}Gi" if disk else None,
     )
+    pool.list_types(types, gets_any=is_spot)
+    pool.open_sizes = body.open_sizes
     subnets = body.loose("subnet_ids", "subnets")
     zones = [_zone_of(each, resources) for each in subnets] if isinstance(subnets, list) else []
     pool.has_guessed_zones = not (zones and all(zones))
@@ -164,7 +164,7 @@ def _read_launch_template(findings: Findings, pool: Pool, body: Body) -> None:
     pool.disk = f"{max(map(int, devices))}Gi" if devices else pool.disk
     for key in _SCRIPTS:
         script = body.loose(key) or ""
-        parts = [script] if isinstance(script, str) else [str(each.get("content")) for each in hcl.mappings(script)]
+        parts = [script] if isinstance(script, str) else [str(each.get("content")) for each in mappings(script)]
         kubelets.read_script(findings, pool.kubelet, "\n".join(parts), key, body.origin)
         if re.search(r"file(base64)?\(", str(script)):
             findings.notes.guess("User data that is not given changes nothing of the kubelet", pool.name)

@@ -2,11 +2,20 @@
 
 import re
 
-from ..fields import boolean, integer, labels, text
-from . import hcl, kubelets, platforms, pools
+from ...kube.objects import Object
+from ..fields import boolean, integer, text, whole
+from . import kubelets, platforms, pools
 from .findings import Findings, Pool, given
-from .hcl import Body
+from .hcl import NOT_LITERAL, Body
+from .hcl_values import is_literal, mappings
 from .terraform_eks import Resources, name_or, referent
+
+_LIMITS = {"min_count", "max_count", "total_min_count", "total_max_count"}
+_OF_THE_POOL = {
+    *_LIMITS,
+    *("name", "autoscaling", "node_count", "initial_node_count", "node_locations", "max_pods_per_node", "version"),
+    *("accelerator_count", "accelerator_type"),
+}
 
 
 def read_cluster(findings: Findings, _: str, body: Body, __: Resources) -> None:
@@ -16,6 +25,10 @@ def read_cluster(findings: Findings, _: str, body: Body, __: Resources) -> None:
     autoscaling = body.block("cluster_autoscaling", is_classified=False)
     if autoscaling.get(boolean, "enabled") or autoscaling.get(text, "autoscaling_profile") == "OPTIMIZE_UTILIZATION":
         body.refuse("cluster_autoscaling", "turns on parts of GKE's autoscaler that are not public")
+    if body.loose("workload_identity_config"):
+        findings.daemons |= platforms.GKE_WORKLOAD_IDENTITY
+    if body.block("network_policy", is_classified=False).literal(boolean, "enabled"):
+        findings.daemons |= platforms.GKE_NETWORK_POLICY
     inline = body.blocks("node_pool")
     for number, each in enumerate(inline, 1):
         _add_pool(findings, name_or(f"pool-{number}", each.loose("name")), each, body)
@@ -32,13 +45,56 @@ def read_pool(findings: Findings, label: str, body: Body, resources: Resources) 
     _add_pool(findings, name_or(label, body.loose("name")), body, cluster or Body(body.scope, {}, "", body.origin))
 
 
+def read_module(findings: Findings, _: str, module: Body, __: Resources) -> set[str]:
+    """Reads the arguments of Google's module as the resources that it makes. Returns those that it has read."""
+    listed = module.loose("node_pools")
+    if isinstance(listed, str):
+        module.refuse("node_pools", NOT_LITERAL)
+    zones, is_regional = module.loose("zones"), module.get(boolean, "regional") is not False
+    first_zone = zones[0] if isinstance(zones, list) and zones else None
+    cluster = {
+        "location": module.loose("region") if is_regional else first_zone,
+        "node_locations": zones,
+        "min_master_version": module.loose("kubernetes_version"),
+        "default_max_pods_per_node": module.loose("default_max_pods_per_node"),
+        "cluster_autoscaling": module.loose("cluster_autoscaling"),
+        "network_policy": {"enabled": module.loose("network_policy")},
+        "workload_identity_config": module.loose("identity_namespace") or "identity_namespace" not in module.arguments,
+        "node_pool": [_module_pool(module, each) for each in mappings(listed)],
+    }
+    body = Body(module.scope, cluster, "google_container_cluster", module.origin)
+    read_cluster(findings, "", body, {})
+    body.classify_the_rest()
+    return {"node_pools"}
+
+
+def _module_pool(module: Body, entry: Object) -> Object:
+    name = text(entry.get("name") or "default-node-pool")
+    marks = {key: module.loose(f"node_pools_{key}") or {} for key in ("labels", "taints")}
+    for key in (key for key, value in marks.items() if isinstance(value, str)):
+        module.refuse(f"node_pools_{key}", NOT_LITERAL)
+    labels, taints = ([each.get(key) for each in mappings(value) for key in ("all", name)] for value in marks.values())
+    config = {key: value for key, value in entry.items() if key not in _OF_THE_POOL}
+    config["labels"] = {"node_pool": name} | {key: value for each in labels for key, value in whole(each or {}).items()}
+    config["taint"] = [taint for each in taints for taint in mappings(each)]
+    if entry.get("accelerator_count") not in (None, "0"):
+        config["guest_accelerator"] = {"count": entry["accelerator_count"], "type": entry.get("accelerator_type")}
+    pool = {key: entry.get(key) for key in ("max_pods_per_node", "version")} | {"name": name, "node_config": config}
+    pool["node_locations"] = str(entry["node_locations"]).split(",") if entry.get("node_locations") else None
+    if entry.get("autoscaling") == "false":
+        return pool | {"node_count": entry.get("node_count", 1)}
+    limits = {"min_count": 1, "max_count": 100} | {key: entry[key] for key in entry.keys() & _LIMITS}
+    scaling = {key.replace("_count", "_node_count"): value for key, value in limits.items()}
+    return pool | {"autoscaling": scaling, "initial_node_count": entry.get("initial_node_count")}
+
+
 def _add_pool(findings: Findings, name: str, body: Body, cluster: Body) -> None:
     """Counts are for each zone, unless they are totals."""
     config, scaling = body.block("node_config"), body.block("autoscaling")
-    count = body.get(integer, "node_count", "initial_node_count")
+    count = body.size("node_count", "initial_node_count")
     zones, are_guessed = _zones(findings, name, body, cluster)
-    least, most = (scaling.get(integer, f"{end}_node_count") for end in ("min", "max"))
-    total_least, total_most = (scaling.get(integer, f"total_{end}_node_count") for end in ("min", "max"))
+    least, most = (scaling.size(f"{end}_node_count") for end in ("min", "max"))
+    total_least, total_most = (scaling.size(f"total_{end}_node_count") for end in ("min", "max"))
     if total_most is not None:
         sizes = given(min=total_least or 0, max=total_most, size=count and count * len(zones))
     elif scaling.arguments:
@@ -48,23 +104,25 @@ def _add_pool(findings: Findings, name: str, body: Body, cluster: Body) -> None:
         findings.notes.guess("The autoscaler does not manage these groups", name)
     own = {f"cloud.google.com/gke-{kind}": "true" for kind in ("spot", "preemptible") if config.get(boolean, kind)}
     accelerator = config.block("guest_accelerator", is_classified=False)
-    if accelerator.arguments.keys() & {"gpu_sharing_config", "gpu_partition_size"}:
+    if accelerator.arguments.keys() & {"gpu_sharing_config", "gpu_sharing_strategy", "gpu_partition_size"}:
         config.refuse("guest_accelerator", "shares its GPUs; say gpus=N in --node-group")
     own |= given(**{platforms.GKE_GPU_LABEL: accelerator.get(text, "type")})
     taints = [{key: each.get(text, key) for key in ("key", "value", "effect")} for each in config.blocks("taint")]
     pool = Pool(
         name,
         body.origin,
-        config.get(text, "machine_type") if "machine_type" in config.arguments else "e2-medium",
+        config.literal(text, "machine_type") if "machine_type" in config.arguments else "e2-medium",
         zones,
         sizes
         | given(
-            labels=own | (config.get(labels, "labels") or {}),
+            labels=own | config.labels("labels"),
             taints=kubelets.taints([each for each in taints if each["key"]]),
             gpus=accelerator.get(integer, "count"),
         ),
         has_guessed_zones=are_guessed,
         platform="gke",
+        open_sizes=body.open_sizes,
+        version=platforms.version_in(str(body.loose("version") or cluster.loose("node_version", "min_master_version"))),
         os="windows" if str(config.loose("image_type")).upper().startswith("WINDOWS") else "linux",
         disk=f"{config.get(integer, 'disk_size_gb') or 100}Gi",
     )
@@ -76,12 +134,12 @@ def _add_pool(findings: Findings, name: str, body: Body, cluster: Body) -> None:
 def _zones(findings: Findings, name: str, body: Body, cluster: Body) -> tuple[list[str], bool]:
     """The pool's zones, and whether their names are guessed."""
     location = body.loose("location", "zone", "region") or cluster.loose("location", "zone", "region")
-    known = location if isinstance(location, str) and hcl.is_literal(location) else ""
+    known = location if isinstance(location, str) and is_literal(location) else ""
     is_zone = bool(re.search(r"\d-[a-z]$", known))
     own = None if body is cluster else body.loose("node_locations")
     # The zone of a zonal cluster comes on top of those that it lists.
     listed = own or cluster.loose("node_locations")
-    if isinstance(listed, list) and hcl.is_literal(listed):
+    if isinstance(listed, list) and is_literal(listed):
         return list(dict.fromkeys([known] * (is_zone and not own) + [*map(text, listed)])), False
     if isinstance(listed, list):
         return [f"zone-{number}" for number in range(len(listed))], True

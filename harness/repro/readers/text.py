@@ -1,5 +1,6 @@
 """From files to blocks of text: the parts of a Markdown file, or any other file as a whole."""
 
+import dataclasses
 import json
 import re
 import sys
@@ -14,7 +15,7 @@ from ...model import documents
 from ...model.errors import InputError
 from ...model.folders import CLUSTERS
 from ..format import MAX_BYTES, MAX_VALUES
-from . import prose
+from . import hcl, prose, shell
 
 STANDARD_INPUT = "-"
 MAX_TEXT_BYTES = 16 * 2**20
@@ -28,6 +29,7 @@ _CONTENT = re.compile(r"^( *)(?!#|---|%)\S", re.MULTILINE)
 _OPENING_WORDS = re.compile(r"\s*(?:#.*\n\s*){0,50}[A-Z*][^\s:={]*(?: [^\s:={]+){2}(?!.*--).*\n")
 _LATER_KEY = re.compile(r"^[ >]*(?:- )?[a-z]\w+:(?:\s|$)", re.MULTILINE)
 _SHORT_FIRST_LINE = re.compile(r"\n{0,9} {0,40}[a-zA-Z]\w{0,60}: +[\w\"'][^\n]{0,200}\n( +)[a-zA-Z]\w{0,60}:\s")
+_TEMPLATE_ACTION = re.compile(r"(?:^ *|: +|- )\{\{", re.MULTILINE)
 _SPACE = re.compile(r"\s*")
 
 
@@ -58,7 +60,7 @@ def split(text: str, file: str) -> Iterator[Block]:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
     is_markdown = file.lower().endswith(".md") or (("```" in text or "~~~" in text) and _FENCE.search(text))
     if not (is_markdown or (_OPENING_WORDS.match(text, 0, 10_000) and _LATER_KEY.search(text))):
-        yield Block(text, file)
+        yield from _with_here_documents(Block(text, file))
         return
     require_small(text, file)
     yield from sorted(_markdown_blocks(text, file), key=lambda block: block.first_line)
@@ -72,7 +74,7 @@ def _markdown_blocks(text: str, file: str) -> Iterator[Block]:
             start, end = token.map
             lines[start:end] = ["."] * (end - start)  # A dot ends whatever came before the fence.
             if token.content.strip():
-                yield Block(token.content, file, start + 2, is_fenced=True)
+                yield from _with_here_documents(Block(token.content, file, start + 2, is_fenced=True))
     lines = prose.without_markup("\n".join(lines)).split("\n")
     for run in list(prose.runs(lines)):
         content = "\n".join(lines[run.start : run.stop]).strip("`").replace("\\*", "*") + "\n"
@@ -82,6 +84,17 @@ def _markdown_blocks(text: str, file: str) -> Iterator[Block]:
         yield Block(rest, file, is_prose=True)
 
 
+def _with_here_documents(block: Block) -> Iterator[Block]:
+    """What a script pipes into a command is a block of its own."""
+    may_have = "<<" in block.text and len(block.text) <= MAX_TEXT_BYTES and not hcl.START.search(block.text)
+    lines = block.text.split("\n") if may_have else []
+    for run in shell.here_documents(block.text) if may_have else ():
+        content = "\n".join(lines[run.start : run.stop]) + "\n"
+        yield Block(content, block.file, block.first_line + run.start, is_fenced=True)
+        lines[run.start - 1 : run.stop + 1] = [""] * (len(run) + 2)
+    yield dataclasses.replace(block, text="\n".join(lines)) if may_have else block
+
+
 def require_small(text: str, origin: str) -> None:
     if len(text) > MAX_TEXT_BYTES:
         raise InputError(f"{origin}: larger than the limit of {MAX_TEXT_BYTES // 2**20} MiB for Markdown and logs")
@@ -89,14 +102,23 @@ def require_small(text: str, origin: str) -> None:
 
 def parse(block: Block) -> list[Any]:
     """The block's YAML or JSON documents, with numbers as text."""
-    text = block.text
-    if len(text) <= MAX_TEXT_BYTES:  # Nobody has edited more than that by hand.
-        text = _dedent(
-            _ELISION.sub(lambda line: "---" if line[0] == "..." and _ends(line) else "", _PROMPT.sub("", text))
-        )
+    # Nobody has edited more than that by hand.
+    text = tidy(block.text) if len(block.text) <= MAX_TEXT_BYTES else block.text
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return list(_json_documents(text, block))
-    return documents.parse(text, block.file, first_line=block.first_line, max_values=MAX_VALUES)
+    try:
+        return documents.parse(text, block.file, first_line=block.first_line, max_values=MAX_VALUES)
+    except InputError:
+        if action := _TEMPLATE_ACTION.search(text):
+            line = block.first_line + text.count("\n", 0, action.start())
+            advice = "give what `helm template` or the like makes of it"
+            raise InputError(f"{block.file}, line {line}: this template has not been rendered; {advice}") from None
+        raise
+
+
+def tidy(text: str) -> str:
+    """Without the prompts, elisions and indentation that come of pasting."""
+    return _dedent(_ELISION.sub(lambda line: "---" if line[0] == "..." and _ends(line) else "", _PROMPT.sub("", text)))
 
 
 def _ends(dots: re.Match[str]) -> bool:

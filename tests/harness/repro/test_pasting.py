@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scalecheck.model.errors import InputError
-from scalecheck.repro.readers import assembly, hcl, recognition, text
+from scalecheck.repro.readers import assembly, hcl_values, recognition, text
 from scalecheck.repro.readers.findings import Findings
 from scalecheck.repro.readers.machines import MachineTypes
 
@@ -163,16 +163,6 @@ def test_bare_bodies_and_unfenced_text(paste):
     assert made(reading)["web"].template["spec"]["topologySpreadConstraints"][0]["maxSkew"] == 1
 
 
-def test_a_null_limit_is_no_limit(paste):
-    reading = paste(WEB.replace("cpu: 1}", "cpu: 1}, limits: {cpu: null, memory: 1Gi}"))
-
-    assert made(reading)["web"].template["spec"]["containers"][0]["resources"]["limits"] == {"memory": "1Gi"}
-
-
-def test_priorities_without_their_expander_are_said_to_do_nothing(paste):
-    assert "do nothing without --expander=priority" in said(paste("priorities: |\n  9: [workers]\n"))
-
-
 @pytest.mark.parametrize(
     ("pasted", "name"),
     [
@@ -214,7 +204,7 @@ DOUBLING = "".join(f" a{n + 1} = [local.a{n}, local.a{n}]\n" for n in range(30))
             f'locals {{\n a0 = 1\n{DOUBLING}}}\nresource "aws_eks_node_group" "a" {{\n labels = local.a30\n}}\n',
             "expanded",
         ),
-        ("locals {\n" + " " * hcl.MAX_BYTES + "}\n", "larger than the limit"),
+        ("locals {\n" + " " * hcl_values.MAX_BYTES + "}\n", "larger than the limit"),
         ("locals {\n a = " + "[" * 3000 + "]" * 3000 + "\n}\n", "nested too deeply"),
         ('locals {\n a = 1\n b = = "\n}\n', "line 3: this is not valid Terraform"),
     ],

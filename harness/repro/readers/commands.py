@@ -1,0 +1,219 @@
+"""Reads the commands that make clusters, groups and Deployments, as the files that would do the same."""
+
+import dataclasses
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ...kube.objects import Object
+from ...model import documents
+from ...model.shape import parse_taint
+from ..fields import integer, whole
+from . import arguments, cloudformation, eksctl, kops, kubelets, kubernetes, schemas, shell
+from . import terraform_aks as aks
+from . import terraform_gke as gke
+from .findings import Findings, Pasted, blaming
+from .hcl import Body
+from .hcl_values import Scope
+from .text import MAX_TEXT_BYTES, Block
+
+_CREATING = (
+    r"eksctl +create +(?:cluster|nodegroup|ng)|kops +create +cluster|az +aks +(?:create|nodepool +add)|"
+    r"gcloud +(?:alpha +|beta +)?container +(?:--project[ =]\S+ +)?(?:clusters|node-pools) +create|"
+    r"aws +eks +create-nodegroup|kubectl +(?:-n +\S+ +)?(?:scale|create +deploy(?:ment)?)"
+)
+_CHANGING = (
+    r"eksctl +scale|az +aks +(?:nodepool +)?(?:scale|update(?=.*(?:-count|autoscaler)))|"
+    r"gcloud +(?:alpha +|beta +)?container +\S+ +(?:resize|create-auto|update(?=.*(?:-nodes|autoscaling)))|"
+    r"kubectl +(?:-n +\S+ +)?(?:taint|cordon|drain|label +nodes?|set +resources|autoscale|run(?!.*--rm))"
+)
+_COMMAND = re.compile(
+    rf"(?:^(?P<indent>\s*){shell.PROMPT}|`{shell.PROMPT})(?:(?P<name>{_CREATING})|(?P<other>{_CHANGING}))(?= )"
+)
+_HELM_FILE = re.compile(r"\bhelm +(?:install|upgrade|template) (?=.*cluster-autoscaler).* (?:-f|--values)[ =](?!-)")
+_TOOL = re.compile(r"\b(?:eksctl|kops|gcloud|az|aws|kubectl|helm) ")
+_MOST_COMMANDS = 200
+# Nothing hangs on these, so a variable may stand for them.
+_OF_NO_WEIGHT = re.compile(r"(?i).*(name|cluster|region|location|version|tags|cloudLabels|subnets|workload_pool)\W*")
+_KOPS_CNIS = {
+    "kube-router": "kuberouter",
+    "flannel-vxlan": "flannel",
+    "flannel-udp": "flannel",
+    "cilium-etcd": "cilium",
+}
+
+
+def take(findings: Findings, block: Block, *, is_structured: bool) -> Block:
+    """Reads the block's commands, and returns the rest. Among YAML, an indented command is some pod's own."""
+    if len(block.text) > MAX_TEXT_BYTES:
+        return block
+    if not is_structured and (assigned := shell.assignments(block.text)):
+        findings.shell_variables |= assigned
+    if not _TOOL.search(block.text):
+        return block
+    lines = block.text.split("\n")
+    for numbers, line in shell.logical_lines(block.text):
+        found = _COMMAND.search(line[:300]) if _TOOL.search(line) else None
+        if _HELM_FILE.search(line[:1000]):
+            findings.kept["values elsewhere"].append(Pasted({"key": "values"}, f"{block.origin}: helm"))
+        elif found and not (is_structured and found["indent"] != ""):
+            origin = f"{block.file}, line {block.first_line + numbers.start}"
+            rest = shell.expand(line[found.end() :], findings.shell_variables)
+            with blaming(origin):
+                if _read(findings, found, rest, origin):
+                    lines[numbers.start : numbers.stop] = [""] * len(numbers)
+    return dataclasses.replace(block, text="\n".join(lines))
+
+
+def _read(findings: Findings, found: re.Match[str], rest: str, origin: str) -> bool:
+    if found["other"]:
+        advice = "give the objects as they are afterwards"
+        findings.refuse("commands", f"{origin}: `{found['other']}` changes the cluster, and is not read; {advice}")
+        return True
+    name = found["name"]
+    tool, command = name.split()[0], shell.parse(" ".join([rest, *re.findall(r"-n +\S+", name)]), origin)
+    if tool == "kubectl":  # Its options may come before the name of the object.
+        command.words += [word for words in command.options.values() for word in words[1:]]
+    if not (command.options or tool == "gcloud") or command.options.keys() & {"f", "config-file", "help", "h"}:
+        return False
+    findings.kept["commands"].append(Pasted({}, origin))
+    if len(findings.kept["commands"]) > _MOST_COMMANDS:
+        raise ValueError(f"more than {_MOST_COMMANDS} commands")
+    if is_cluster := bool(re.search(r"cluster|aks +create", name)):
+        findings.kept["cluster commands"].append(Pasted({}, origin))
+        if findings.kept["cluster commands"][1:]:
+            findings.refuse("clusters", f"{origin}: this makes a second cluster; give one cluster at a time")
+            return True
+    given = _placed(findings, tool, command, origin)
+    _READERS[tool](findings, given | {"words": command.words, "isNew": is_cluster or "deploy" in name}, origin)
+    return True
+
+
+@functools.cache
+def _paths() -> dict[str, dict[str, str]]:
+    file = Path(__file__).with_suffix(".yaml")
+    tools = documents.parse(file.read_bytes(), file.name)[0]
+    return {tool: {name: path for names, path in of.items() for name in names.split()} for tool, of in tools.items()}
+
+
+def _placed(findings: Findings, tool: str, command: shell.Command, origin: str) -> Object:
+    paths, placed = _paths()[tool], dict[str, Any]()
+    schemas.classify(findings, "commands", [(tool, name) for name in command.options if name not in paths], origin)
+    for name, words in command.options.items():
+        if not (path := paths.get(name)):
+            continue
+        if "$" in "".join(words) or "{{" in "".join(words):
+            if not _OF_NO_WEIGHT.fullmatch(path):
+                findings.refuse(name, f"{origin}: the value of --{name} is a variable; write what it stands for")
+            continue
+        *steps, last = path.rstrip("[]{}?").split(".")
+        place = functools.reduce(lambda outer, step: outer.setdefault(step, {}), steps, placed)
+        place[last] = _value(path, words)
+    return placed
+
+
+def _value(path: str, words: list[str]) -> Any:
+    if path.endswith("?"):
+        return not words or words[0].lower() != "false"
+    if path.endswith("[]"):
+        return [each for word in words for each in word.split(",") if each]
+    return kubelets.pairs(",".join(words)) if path.endswith("{}") else next(iter(words), None)
+
+
+def _read_eksctl(findings: Findings, given: Object, origin: str) -> None:
+    own_name = given.get("name") or next(iter(given["words"]), None)
+    name = (given.get("groupName") if given["isNew"] else own_name) or f"ng-{len(findings.pools) + 1}"
+    cluster = {key: given[key] for key in ("metadata", "availabilityZones", "autoModeConfig") if key in given}
+    if given["isNew"]:
+        findings.kept["eksctl cluster"].append(Pasted(dict(cluster), origin))
+    elif findings.kept["eksctl cluster"]:
+        cluster = findings.kept["eksctl cluster"][0].item | cluster
+    if given.get("fargate"):
+        cluster["fargateProfiles"] = [{"selectors": [{"namespace": "default"}, {"namespace": "kube-system"}]}]
+    elif not (given.get("withoutGroup") or "autoModeConfig" in given):
+        section = "managedNodeGroups" if given.get("managed", True) else "nodeGroups"
+        cluster[section] = [given.get("group", {}) | {"name": name}]
+    eksctl.read(findings, cluster, origin)
+
+
+def _read_kops(findings: Findings, given: Object, origin: str) -> None:
+    """kops makes a group of a fixed size in each zone."""
+    zones, spec = given.get("zones") or ["zone-a"], given.get("spec", {})
+    spec.setdefault("cloudProvider", "gce" if re.search(r"\d-[a-z]$", zones[0]) else "aws")
+    cni = given.get("networking") or "cilium"
+    spec["networking"] = {_KOPS_CNIS.get(cni, cni): {}}
+    for path, value in given.get("settings", {}).items():
+        *steps, last = path.removeprefix("cluster.").removeprefix("spec.").split(".")
+        functools.reduce(lambda outer, step: whole(outer.setdefault(step, {})), steps, spec)[last] = value
+    kops.read_cluster(findings, {"metadata": {"name": given.get("name")}, "spec": spec}, origin)
+    count = integer(given.get("count") or len(zones))
+    sizes = given.get("sizes") or [{"aws": "t3.medium", "gce": "e2-medium"}.get(spec["cloudProvider"], "")]
+    for number, zone in enumerate(zones):
+        share = (count + len(zones) - 1 - number) // len(zones)
+        group = {"machineType": ",".join(sizes), "minSize": share, "maxSize": share, "zones": [zone]}
+        group |= given.get("group", {}) | {"manager": (given.get("manager") or "").title()}
+        kops.read_group(findings, {"metadata": {"name": f"nodes-{zone}"}, "spec": group}, origin)
+
+
+def _read_gcloud(findings: Findings, given: Object, origin: str) -> None:
+    config = given.setdefault("node_config", {})
+    config["taint"] = [parse_taint(each) for each in given.get("taints", ())]
+    if "disk_size_gb" in config:
+        config["disk_size_gb"] = re.sub("(?i)gi?b$", "", config["disk_size_gb"] or "100")
+    if accelerator := config.get("guest_accelerator"):
+        config["guest_accelerator"] = {"count": 1} | {key.replace("-", "_"): each for key, each in accelerator.items()}
+    if not given.get("is_autoscaled"):
+        given.pop("autoscaling", None)
+    if "cluster_autoscaling" in given:
+        profile = given["cluster_autoscaling"].get("autoscaling_profile") or ""
+        given["cluster_autoscaling"]["autoscaling_profile"] = profile.upper().replace("-", "_")
+    body = Body(Scope(findings, []), {"initial_node_count": 3} | given, "", origin)
+    if given["isNew"]:
+        gke.read_cluster(findings, "", body, {})
+    else:
+        gke.read_pool(findings, next((word for word in given["words"] if "$" not in word), "pool"), body, {})
+
+
+def _read_az(findings: Findings, given: Object, origin: str) -> None:
+    pool, scope = {"node_count": 3} | given.get("pool", {}), Scope(findings, [])
+    arguments.record(findings, given.get("profile", {}).items(), origin)
+    if given["isNew"]:
+        findings.kept["az cluster"].append(Pasted(given, origin))
+        cluster = given | {"default_node_pool": {"name": "nodepool1"} | pool}
+        aks.read_cluster(findings, "", Body(scope, cluster, "", origin), {})
+    else:
+        kind, earlier = "azurerm_kubernetes_cluster", findings.kept["az cluster"]
+        resources = {(kind, "own"): Body(scope, earlier[0].item if earlier else {}, "", origin)}
+        body = Body(scope, pool | {"kubernetes_cluster_id": f"{kind}.own"}, "", origin)
+        aks.read_pool(findings, given.get("name") or f"pool{len(findings.pools) + 1}", body, resources)
+
+
+def _read_aws(findings: Findings, given: Object, origin: str) -> None:
+    group = {key: value for key, value in given.items() if key not in ("words", "isNew")}
+    cloudformation.read_described(findings, group, origin)
+
+
+def _read_kubectl(findings: Findings, given: Object, origin: str) -> None:
+    *kind, name = "/".join(given["words"]).split("/")
+    metadata, count = {"name": name, "namespace": given.get("namespace")}, integer(given.get("replicas") or 1)
+    if given["isNew"]:
+        template = {"metadata": {"labels": {"app": name}}, "spec": {"containers": [{"name": "main"}]}}
+        document = {"metadata": metadata, "spec": {"replicas": count, "template": template}}
+        kubernetes.read_controller("Deployment", findings, document, origin)
+    else:
+        kinds = {"st": "StatefulSet", "rs": "ReplicaSet", "re": "ReplicaSet", "ro": "Rollout"}
+        target = {"kind": kinds.get("".join(kind)[:2]), "name": name}
+        findings.notes.guess("Workloads start at the size that the last `kubectl scale` gives them", name)
+        kubernetes.keep_scale(findings, {"metadata": metadata}, target, (count, count), origin)
+
+
+_READERS: dict[str, Callable[[Findings, Object, str], None]] = {
+    "eksctl": _read_eksctl,
+    "kops": _read_kops,
+    "gcloud": _read_gcloud,
+    "az": _read_az,
+    "aws": _read_aws,
+    "kubectl": _read_kubectl,
+}
