@@ -4,7 +4,8 @@ import dataclasses
 import difflib
 import functools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from ...model.errors import InputError
 from .. import fields, flags
@@ -29,6 +30,10 @@ _OTHER_COMMAND = re.compile(r"\b(helm|kubectl|eksctl|kops|gcloud|az|aws|docker|k
 _GCE_ZONE = re.compile(r"/zones/([a-z0-9-]{1,63})/")
 _MOST_FLAGS = 1000
 _LIMITS = re.compile(r"(\d{1,9}):(\d{1,9}):(.+)")
+
+_BY_LETTERS = {name.replace("-", ""): name for name in flags.NAMES}
+AS_KEYS = (r"(?:scale-?[dD]own|skip-?[nN]odes|balance-?[sS]imilar|max-?[nN]ode)[\w-]{1,50}", "expander")
+"""Patterns for the commonest flags as the keys of a mapping."""
 
 Flag = tuple[str, str | None]
 
@@ -57,6 +62,22 @@ def _is_known(name: str) -> bool:
 @functools.lru_cache(_MOST_FLAGS)
 def _nearest(name: str) -> list[str]:
     return difflib.get_close_matches(name[:100], flags.NAMES, n=1, cutoff=0.85)
+
+
+def flag_spelt(key: str) -> str | None:
+    """The deciding flag that a key stands for, in any case and with any joints."""
+    return _BY_LETTERS.get(re.sub("[-_]", "", key).lower())
+
+
+def in_mapping(settings: Mapping[str, Any]) -> list[Flag]:
+    """The body of `extraArgs`, or an installer's settings for the autoscaler. None at all, unless some are flags."""
+    if not any(map(flag_spelt, settings)) or any(isinstance(each, dict | list) for each in settings.values()):
+        return []
+    return [
+        (flag_spelt(key) or re.sub("[A-Z]", r"-\g<0>", key).lower(), value and without_arrow(fields.text(value)))
+        for key, value in settings.items()
+        if key != "enabled"
+    ]
 
 
 def in_prose(line: str) -> list[Flag]:

@@ -21,6 +21,7 @@ _ELSEWHERE = ("valuesFrom", "valuesFile", "valuesFiles", "valueFiles", "addition
 _SETTING = re.compile(rf"(?:[\w-]+\.)*?((?:{'|'.join(KEYS)})\b.*)")
 _STEP = re.compile(r"(?:\\\.|[^.\[\]])+")
 _GROUPS: Form = [lambda group: fields.pick(fields.whole(group), {"name": text, "minSize": integer, "maxSize": integer})]
+_OF_SCALING = re.compile(r"arg|flag|command|scaling|scaledown|group|pool|nodes|expander|priorit|size|object|manifest")
 _MOST_STEPS = 8
 
 
@@ -32,7 +33,9 @@ def read_values(findings: Findings, values: Object, origin: str) -> None:
         **dict.fromkeys(("expanderPriorities", "autoDiscovery"), as_given),
         "extraObjects": [as_given],
     }
-    read = schemas.read(findings, "chart", values, form, origin)
+    if idle := [key for key, value in values.items() if key not in form and _is_idle(key, value)]:
+        findings.notes.ignore("Values that the chart does not read", *(key[:63] for key in idle))
+    read = schemas.read(findings, "chart", {key: values[key] for key in values if key not in idle}, form, origin)
     findings.chart_origins.add(origin)
     found = [*read.get("extraArgs", ()), *arguments.in_list(read.get("customArgs", ()))]
     arguments.record(findings, found, origin)
@@ -44,6 +47,14 @@ def read_values(findings: Findings, values: Object, origin: str) -> None:
         arguments.record_limits(findings, each["name"], Limits(each["minSize"], each["maxSize"]))
     read_priorities(findings, read.get("expanderPriorities") or {}, origin)
     findings.kept["objects"] += [Pasted(each, origin) for each in read.get("extraObjects", ())]
+
+
+def _is_idle(key: str, value: Any) -> bool:
+    """Whether an unknown value could not have been meant for the autoscaler, by mistake or by a fork of the chart."""
+    letters = re.sub("[-_]", "", repr({key: value})).lower()
+    names = re.findall(r"\w+", letters)
+    is_meant = _OF_SCALING.search(letters) or any(map(arguments.flag_spelt, names))
+    return not (is_meant or schemas.is_harmless("chart", key))
 
 
 def are_values(document: Object) -> bool:

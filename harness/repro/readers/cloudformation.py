@@ -1,4 +1,4 @@
-"""Reads the node groups of CloudFormation and of EKS's API, whose fields are Terraform's under other spellings."""
+"""Reads the node groups of a CloudFormation template, whose fields are Terraform's under other spellings."""
 
 import dataclasses
 import re
@@ -11,7 +11,7 @@ from ...kube.objects import Object
 from ...model import documents
 from ...model.errors import InputError
 from ..fields import whole
-from . import terraform_eks, text
+from . import cloud_apis, terraform_eks, text
 from .findings import Findings, blaming
 from .hcl import Body
 from .hcl_values import Scope, mappings
@@ -21,7 +21,6 @@ from .text import Block
 START = re.compile(r"""\bType["']?: *["']?AWS::(?:EKS|AutoScaling)::""")
 _MAX_BYTES = 2**20
 _LAUNCHERS = ("AWS::EC2::LaunchTemplate", "AWS::AutoScaling::LaunchConfiguration")
-_RENAMED = {"nodegroup_name": "node_group_name", "subnets": "subnet_ids", "taints": "taint"}
 _OF_AUTO_SCALING = {"vpczone_identifier": "subnet_ids", "availability_zones": "subnet_ids"}
 
 
@@ -31,12 +30,6 @@ def read(findings: Findings, block: Block) -> None:
     for document in mappings(text.parse(dataclasses.replace(block, text=_without_tags(text.tidy(block.text))))):
         with blaming(block.origin):
             _read_template(findings, document, block.origin)
-
-
-def read_described(findings: Findings, document: Object, origin: str) -> None:
-    """The output of `aws eks describe-nodegroup`."""
-    arguments = _as_arguments(whole(document.get("nodegroup") or document), _RENAMED)
-    _read_managed(findings, "nodes", Body(Scope(findings, []), arguments, "aws_eks_node_group", origin), {})
 
 
 def _without_tags(template: str) -> str:
@@ -92,18 +85,6 @@ def _parameter(name: str, parameters: Object, findings: Findings) -> Any:
     return [each.strip() for each in str(default).split(",")] if "List" in str(parameter.get("Type")) else default
 
 
-def _as_arguments(value: Any, renamed: dict[str, str]) -> Any:
-    if isinstance(value, list):
-        return [_as_arguments(each, {}) for each in value]
-    if not isinstance(value, dict):
-        return value
-    spelt = {re.sub("(?<=[a-z0-9])[A-Z]", r"_\g<0>", key).lower(): inner for key, inner in value.items()}
-    return {
-        renamed.get(key, key): inner if key in ("labels", "tags") else _as_arguments(inner, {})
-        for key, inner in spelt.items()
-    }
-
-
 def _read_template(findings: Findings, template: Object, origin: str) -> None:
     scope, parameters = Scope(findings, []), whole(template.get("Parameters") or {})
     listed = {"nodes": template} if "Type" in template else whole(template.get("Resources") or template)
@@ -116,7 +97,7 @@ def _read_template(findings: Findings, template: Object, origin: str) -> None:
             continue
         properties = whole(_resolved(resource.get("Properties") or {}, parameters, findings))
         if kind in _LAUNCHERS:
-            data = _as_arguments(whole(properties.get("LaunchTemplateData") or properties), {})
+            data = cloud_apis.as_arguments(whole(properties.get("LaunchTemplateData") or properties), {})
             launchers["aws_launch_template", name] = Body(scope, data, "aws_launch_template", title)
         elif kind.endswith("Addon"):
             terraform_eks.add_addons(findings, [str(properties.get("AddonName"))])
@@ -126,19 +107,13 @@ def _read_template(findings: Findings, template: Object, origin: str) -> None:
             groups.append((kind, name, properties, title))
     for kind, name, properties, title in groups:
         if kind.endswith("Nodegroup"):
-            body = Body(scope, _as_arguments(properties, _RENAMED), "aws_eks_node_group", title)
-            _read_managed(findings, name, body, launchers)
+            cloud_apis.read_eks(findings, properties, title, name, launchers)
         else:
             _read_auto_scaling_group(findings, name, Body(scope, properties, "", title), launchers)
 
 
-def _read_managed(findings: Findings, name: str, body: Body, launchers: Resources) -> None:
-    terraform_eks.read_group(findings, name, body, launchers)
-    body.classify_the_rest()
-
-
 def _read_auto_scaling_group(findings: Findings, name: str, group: Body, launchers: Resources) -> None:
-    own = _as_arguments(group.arguments, _OF_AUTO_SCALING | {"auto_scaling_group_name": "name"})
+    own = cloud_apis.as_arguments(group.arguments, _OF_AUTO_SCALING | {"auto_scaling_group_name": "name"})
     reference = [own.pop(key, None) for key in ("launch_template", "launch_configuration_name")]
     launcher = terraform_eks.referent(launchers, "aws_launch_template", reference)
     if not re.search(r"kubernetes\.io/|k8s\.io/|/etc/eks/|nodeadm", repr([own, launcher and launcher.arguments])):

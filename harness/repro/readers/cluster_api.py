@@ -6,9 +6,10 @@ from typing import Any
 
 from ...kube.objects import Object
 from ...model.shape import GPU_RESOURCE
-from ..fields import Form, as_given, integer, labels, pick, quantity, text, texts, unread, whole
+from ..fields import Form, as_given, boolean, integer, labels, pick, quantity, text, texts, unread, whole
 from . import kubelets, pools, schemas, shell
-from .findings import Findings, Pasted, Pool, blaming, given
+from .findings import Findings, Pasted, PlatformName, Pool, blaming, given
+from .hcl_values import mappings
 
 GROUP_KINDS = ("machinedeployment", "machinepool", "machineset")
 
@@ -16,12 +17,13 @@ _SIZE = re.compile(r".*/cluster-api-autoscaler-node-group-(min|max)-size")
 _CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
 _OPTIONS = "cluster.x-k8s.io/autoscaling-options-"
 _TYPE_KEY = re.compile(
-    r"(?i)(?!.*(control|master|bastion)).*(instanceType|machineType|vmSize|machineFlavor)|flavor|sku"
+    r"(?i)(?!.*(control|master|bastion)).*(instanceType|machineType|vmSize|machineFlavor)|flavor|sku|size"
 )
 # Cluster API copies only labels of these domains from a Machine to its Node.
 _PROPAGATED = re.compile(
     r"(node-role\.kubernetes\.io|(.*\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))/.*"
 )
+_TYPE = re.compile(r"[a-zA-Z][\w.-]*")
 _METADATA: Form = {"labels": texts, "annotations": texts}
 _PLACE: dict[str, Form] = {"failureDomain": text, "failureDomains": [text], "taints": as_given}
 _SPEC: Form = {
@@ -37,17 +39,30 @@ _SPEC: Form = {
         },
     },
 }
-_WORKERS: Form = [{**_PLACE, "name": text, "replicas": text, "metadata": _METADATA, "variables": whole}]
+_WORKERS: Form = [{**_PLACE, "name": text, "class": text, "replicas": text, "metadata": _METADATA, "variables": whole}]
 _CAPACITY_FORM: dict[str, Form] = {
     **dict.fromkeys(("cpu", "memory", "ephemeral-disk"), quantity),
     **dict.fromkeys(("gpu-count", "maxPods"), integer),
     **dict.fromkeys(("gpu-type", "labels", "taints"), text),
 }
+_MANAGED: dict[str, PlatformName] = {
+    "AWSManagedMachinePool": "eks",
+    "AzureManagedMachinePool": "aks",
+    "GCPManagedMachinePool": "gke",
+}
+_MANAGED_SPEC: dict[str, Form] = {
+    "scaling": {**dict.fromkeys(("minSize", "maxSize", "minCount", "maxCount"), integer), "enableAutoscaling": boolean},
+    **dict.fromkeys(("labels", "nodeLabels", "kubernetesLabels"), labels),
+    **dict.fromkeys(("taints", "kubernetesTaints"), kubelets.taints),
+    **{key: [text] for key in ("availabilityZones", "nodeLocations")},
+    **dict.fromkeys(("maxPods", "maxPodsPerNode", "diskSize", "osDiskSizeGB", "diskSizeGB"), integer),
+    **dict.fromkeys(("osType", "instanceType", "machineType", "sku"), text),
+}
 
 
 def is_template(kind: str) -> bool:
     """Whether a kind is one that a group refers to for its machines or their kubelets."""
-    return bool(re.fullmatch(r"\w+(machinetemplate|machinepool|configtemplate)|kubeadmconfig", kind))
+    return bool(re.fullmatch(r"\w+(machinetemplate|machinepool|configtemplate)|kubeadmconfig|clusterclass", kind))
 
 
 def _expanded(findings: Findings, value: Any) -> Any:
@@ -127,6 +142,7 @@ def _pool(findings: Findings, group: Object, origin: str) -> Pool:
         if key.startswith(_CAPACITY) and not ("$" in value and key.endswith(("cpu", "memory")))
     }
     capacity = schemas.read(findings, "cluster-api", stated, _CAPACITY_FORM, origin, "capacity")
+    group = _of_class(findings, group.get("class")) | group
     infrastructure = _referent(findings, group.get("infrastructureRef"))
     machine = dict(reversed([*_leaves([group.get("providerSpec"), infrastructure.get("spec")])]))
     reported = dict(_leaves(infrastructure.get("status")))
@@ -136,22 +152,20 @@ def _pool(findings: Findings, group: Object, origin: str) -> Pool:
         open_sizes = ["replicas"] * (replicas is None and "replicas" in group)
         size = 1 if replicas is None else replicas
         sizes = {"min": size, "max": size, "managed": False}
-        findings.notes.guess("The autoscaler does not manage these groups", group["name"])
     mebibytes = marks.get("machine.openshift.io/memoryMb") or machine.get("memoryMiB")
     gpu_type, gpus = capacity.get("gpu-type", GPU_RESOURCE), capacity.get("gpu-count")
     pool = Pool(
         group["name"],
         origin,
-        next((value for key, value in machine.items() if _TYPE_KEY.fullmatch(key)), None),
+        next((value for key, value in machine.items() if _TYPE_KEY.fullmatch(key) and _TYPE.fullmatch(value)), None),
         group.get("failureDomains") or ([group["failureDomain"]] if "failureDomain" in group else []),
         given(
             **sizes,
             size=replicas,
-            cpu=capacity.get("cpu")
-            or marks.get("machine.openshift.io/vCPU")
-            or reported.get("cpu")
-            or machine.get("numCPUs"),
-            memory=capacity.get("memory") or (f"{mebibytes}Mi" if mebibytes else reported.get("memory")),
+            cpu=capacity.get("cpu") or marks.get("machine.openshift.io/vCPU") or reported.get("cpu") or _cores(machine),
+            memory=capacity.get("memory")
+            or (f"{mebibytes}Mi" if mebibytes else reported.get("memory"))
+            or machine.get("memorySize"),
             gpus=gpus if gpu_type == GPU_RESOURCE else None,
             resources={gpu_type: gpus} if gpus and gpu_type != GPU_RESOURCE else None,
             labels=group["labels"] | labels(kubelets.pairs(capacity.get("labels", ""))),
@@ -167,8 +181,47 @@ def _pool(findings: Findings, group: Object, origin: str) -> Pool:
         if key.startswith(_OPTIONS)
     }
     pool.kubelet.max_pods = capacity.get("maxPods")
+    if platform := _MANAGED.get(str(infrastructure.get("kind"))):
+        _manage(findings, pool, platform, whole(infrastructure.get("spec") or {}))
+    if not pool.settings.get("managed", True):
+        findings.notes.guess("The autoscaler does not manage these groups", group["name"])
     _join(findings, pool, _referent(findings, group.get("bootstrap", {}).get("configRef")))
     return pool
+
+
+def _of_class(findings: Findings, name: str | None) -> Object:
+    """The templates that a ClusterClass gives the workers of this class."""
+    for pasted in findings.kept["cluster api template"] if name else ():
+        workers = next(_named(pasted.item, "workers"), {})
+        for each in (each for section in workers.values() for each in mappings(section) if each.get("class") == name):
+            parts = [next(_named(each, key), {}) for key in ("infrastructure", "bootstrap")]
+            machines, bootstrap = (part.get("ref") or part.get("templateRef") for part in parts)
+            return {"infrastructureRef": machines, "bootstrap": {"configRef": bootstrap}}
+    return {}
+
+
+def _cores(machine: dict[str, str]) -> str | int | None:
+    """As vSphere, Proxmox and Nutanix give them."""
+    sockets = machine.get("numSockets") or machine.get("vcpuSockets")
+    cores = machine.get("numCores") or machine.get("vcpusPerSocket")
+    return machine.get("numCPUs") or (integer(sockets or 1) * integer(cores) if cores else None)
+
+
+def _manage(findings: Findings, pool: Pool, platform: PlatformName, spec: Object) -> None:
+    """A pool of a managed service has its limits, labels and taints in the provider's own resource."""
+    pool.platform, pool.is_eks_managed = platform, platform == "eks"
+    own = schemas.read(findings, "cluster-api", spec, _MANAGED_SPEC, pool.origin, "managed")
+    if scaling := {key[:3]: count for key, count in own.get("scaling", {}).items() if key[:3] in ("min", "max")}:
+        pool.settings |= scaling | {"managed": own["scaling"].get("enableAutoscaling", True)}
+        pool.open_sizes = []
+    for key in ("labels", "nodeLabels", "kubernetesLabels"):
+        pool.settings["labels"] |= own.get(key, {})
+    pool.settings["taints"] += [*own.get("taints", ()), *own.get("kubernetesTaints", ())]
+    pool.zones = own.get("availabilityZones") or own.get("nodeLocations") or pool.zones
+    pool.kubelet.max_pods = own.get("maxPods") or own.get("maxPodsPerNode")
+    pool.os = own.get("osType", "linux").lower()
+    if disk := own.get("diskSize") or own.get("osDiskSizeGB") or own.get("diskSizeGB"):
+        pool.disk = f"{disk}Gi"
 
 
 def _join(findings: Findings, pool: Pool, bootstrap: Object) -> None:

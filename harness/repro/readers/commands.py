@@ -11,7 +11,7 @@ from ...kube.objects import Object
 from ...model import documents
 from ...model.shape import parse_taint
 from ..fields import integer, whole
-from . import arguments, cloudformation, eksctl, kops, kubelets, kubernetes, schemas, shell
+from . import arguments, cloud_apis, eksctl, kops, kubelets, kubernetes, schemas, shell
 from . import terraform_aks as aks
 from . import terraform_gke as gke
 from .findings import Findings, Pasted, blaming
@@ -42,6 +42,8 @@ _KOPS_CNIS = {
     "flannel-vxlan": "flannel",
     "flannel-udp": "flannel",
     "cilium-etcd": "cilium",
+    "amazon-vpc-routed-eni": "amazonvpc",
+    "kopeio-vxlan": "kopeio",
 }
 
 
@@ -49,8 +51,8 @@ def take(findings: Findings, block: Block, *, is_structured: bool) -> Block:
     """Reads the block's commands, and returns the rest. Among YAML, an indented command is some pod's own."""
     if len(block.text) > MAX_TEXT_BYTES:
         return block
-    if not is_structured and (assigned := shell.assignments(block.text)):
-        findings.shell_variables |= assigned
+    if not is_structured:
+        shell.note_assignments(block.text, findings.shell_variables)
     if not _TOOL.search(block.text):
         return block
     lines = block.text.split("\n")
@@ -64,7 +66,9 @@ def take(findings: Findings, block: Block, *, is_structured: bool) -> Block:
             with blaming(origin):
                 if _read(findings, found, rest, origin):
                     lines[numbers.start : numbers.stop] = [""] * len(numbers)
-    return dataclasses.replace(block, text="\n".join(lines))
+    if (rest := "\n".join(lines)) == block.text:
+        return block
+    return dataclasses.replace(block, text=rest if is_structured else shell.ASSIGNMENT.sub("", rest), is_script=True)
 
 
 def _read(findings: Findings, found: re.Match[str], rest: str, origin: str) -> bool:
@@ -73,9 +77,8 @@ def _read(findings: Findings, found: re.Match[str], rest: str, origin: str) -> b
         findings.refuse("commands", f"{origin}: `{found['other']}` changes the cluster, and is not read; {advice}")
         return True
     name = found["name"]
-    tool, command = name.split()[0], shell.parse(" ".join([rest, *re.findall(r"-n +\S+", name)]), origin)
-    if tool == "kubectl":  # Its options may come before the name of the object.
-        command.words += [word for words in command.options.values() for word in words[1:]]
+    tool = name.split()[0]
+    command = shell.parse(" ".join([rest, *re.findall(r"-n +\S+", name)]), origin, takes_lists=tool in ("az", "aws"))
     if not (command.options or tool == "gcloud") or command.options.keys() & {"f", "config-file", "help", "h"}:
         return False
     findings.kept["commands"].append(Pasted({}, origin))
@@ -104,13 +107,13 @@ def _placed(findings: Findings, tool: str, command: shell.Command, origin: str) 
     for name, words in command.options.items():
         if not (path := paths.get(name)):
             continue
-        if "$" in "".join(words) or "{{" in "".join(words):
+        if re.search(r"\$|\{\{", str(value := _value(path, words))):
             if not _OF_NO_WEIGHT.fullmatch(path):
                 findings.refuse(name, f"{origin}: the value of --{name} is a variable; write what it stands for")
             continue
         *steps, last = path.rstrip("[]{}?").split(".")
         place = functools.reduce(lambda outer, step: outer.setdefault(step, {}), steps, placed)
-        place[last] = _value(path, words)
+        place[last] = value
     return placed
 
 
@@ -143,7 +146,7 @@ def _read_kops(findings: Findings, given: Object, origin: str) -> None:
     zones, spec = given.get("zones") or ["zone-a"], given.get("spec", {})
     spec.setdefault("cloudProvider", "gce" if re.search(r"\d-[a-z]$", zones[0]) else "aws")
     cni = given.get("networking") or "cilium"
-    spec["networking"] = {_KOPS_CNIS.get(cni, cni): {}}
+    spec["networking"] = {_KOPS_CNIS.get(cni, cni): {"enabled": True}}
     for path, value in given.get("settings", {}).items():
         *steps, last = path.removeprefix("cluster.").removeprefix("spec.").split(".")
         functools.reduce(lambda outer, step: whole(outer.setdefault(step, {})), steps, spec)[last] = value
@@ -192,7 +195,7 @@ def _read_az(findings: Findings, given: Object, origin: str) -> None:
 
 def _read_aws(findings: Findings, given: Object, origin: str) -> None:
     group = {key: value for key, value in given.items() if key not in ("words", "isNew")}
-    cloudformation.read_described(findings, group, origin)
+    cloud_apis.read_eks(findings, group, origin)
 
 
 def _read_kubectl(findings: Findings, given: Object, origin: str) -> None:

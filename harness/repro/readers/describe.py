@@ -84,6 +84,17 @@ def read(findings: Findings, text: str, origin: str) -> None:
             )
 
 
+def resources_in(text: str) -> Object | None:
+    """The requests and limits of a container, if that is all that has been cut out of a description."""
+    if len(text) > 1000 or not re.fullmatch(r"(\s*(Limits|Requests): *(\n +[a-z][\w./-]*: +\S+ *)+){1,2}\s*", text):
+        return None
+    _, *parts = re.split("(Limits|Requests):", text)
+    return {
+        name.lower(): dict(re.findall(r"(\S+): +(\S+)", lines))
+        for name, lines in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
 def _tree(text: str) -> _Entry:
     stack = [(-1, _Entry())]
     for line in filter(str.strip, text.expandtabs().splitlines()):

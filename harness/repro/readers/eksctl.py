@@ -26,7 +26,11 @@ _GROUP: dict[str, Form] = {
     **dict.fromkeys(("spot", "propagateASGTags", "privateNetworking", "efaEnabled"), boolean),
     **{key: [text] for key in ("instanceTypes", "availabilityZones", "localZones", "subnets", "asgSuspendProcesses")},
     "preBootstrapCommands": [text],
-    "instancesDistribution": {"instanceTypes": [text], "onDemandPercentageAboveBaseCapacity": integer},
+    "instancesDistribution": {
+        "instanceTypes": [text],
+        "onDemandPercentageAboveBaseCapacity": integer,
+        "spotAllocationStrategy": text,
+    },
     "instanceSelector": {
         **dict.fromkeys(("vCPUs", "gpus"), integer),
         **dict.fromkeys(("memory", "cpuArchitecture", "allow", "deny"), text),
@@ -148,6 +152,7 @@ def _choose_machine(findings: Findings, pool: Pool, group: Object) -> None:
     mix = group.get("instancesDistribution", {})
     single = group.get("instanceType", "").replace("mixed", "")
     is_spot = group.get("spot", False) or mix.get("onDemandPercentageAboveBaseCapacity", 100) < 100
+    is_spot &= "prioritized" not in mix.get("spotAllocationStrategy", "")
     pool.list_types([single, *group.get("instanceTypes", ()), *mix.get("instanceTypes", ())], gets_any=is_spot)
     if "launchTemplate" in group:
         findings.notes.guess("Launch templates that are not given change nothing of the kubelet", pool.name)

@@ -16,11 +16,13 @@ MAX_BYTES = 2**20
 _MAX_VALUES = 200_000
 _MAX_DEPTH = 64
 _VALUES_PER_CALL = 50  # Its arguments must be parsed, which is slow.
-_NAME = r"[a-z_]\w*\.[\w-]+"
-_STEP = re.compile(rf"""\.([\w-]+)|\["([^"$]*)"\]|\[(\d+)\]|\[({_NAME})\]""")
-_REFERENCE = re.compile(rf"\$\{{\(?(?P<name>{_NAME})(?P<steps>(?:{_STEP.pattern}){{0,9}})\)?\}}")
+_NAME = r"(?:(?:var|local)\.[\w-]+|[a-z_]\w*)"
+_STEP = re.compile(r"""\.([\w-]+)|\["([^"$]*)"\]|\[(\d+)\]|\[([a-z_][\w.-]*)\]""")
+_REFERENCE = re.compile(rf"\$\{{\(*(?P<name>{_NAME})(?P<steps>(?:{_STEP.pattern}){{0,9}})\)*\}}")
 _CALL = re.compile(r"\$\{(\w+)\((.*)\)\}", re.DOTALL)
 _CHOICE = re.compile(r"\$\{([^?\s]+)(?: (==|!=) ([^?\s]+))? \? ([^?]*?) : ([^?:]*)\}")
+_FOR = re.compile(r"\$\{[{[]for (?:(\w+), ?)?(\w+) in ([^\s:]+) ?: (?:(\S+) => )?(.*)[]}]\}", re.DOTALL)
+_BARE_NAME = re.compile(r'"(?:[^"\\]|\\.)*"?|(?<![\w.-])\w+(?![\w.(\[-]| *=[^=])')
 _UNCHANGED_BY = ("yamlencode", "jsonencode", "base64encode", "toset", "tolist", "tomap", "tostring", "tonumber")
 _ABSENT = "${absent}"
 
@@ -95,13 +97,12 @@ class Scope:
             return None if items else []
         is_set = iterator == "each" and isinstance(items, list)
         pairs = items.items() if isinstance(items, dict) else zip(items, items) if is_set else enumerate(items)  # noqa: B905
-        turns = []
-        for key, value in pairs:
-            scope = copy.copy(self)
-            own = {f"{iterator}.key": key, f"{iterator}.index": key, f"{iterator}.value": value}
-            scope._names = self._names.new_child(own)
-            turns.append((str(key), scope))
-        return turns
+        return [(str(key), self._with({iterator: {"key": key, "index": key, "value": value}})) for key, value in pairs]
+
+    def _with(self, names: Object) -> "Scope":
+        scope = copy.copy(self)
+        scope._names = self._names.new_child(names)
+        return scope
 
     def resolve(self, value: Any, depth: int = 0) -> Any:
         self._spent[0] += 1 + (len(value) // 100 if isinstance(value, str) else 0)
@@ -115,6 +116,8 @@ class Scope:
             return None if value is None else fields.text(value)
         if whole := _REFERENCE.fullmatch(value):
             return self._look_up(whole, depth)
+        if comprehension := _FOR.fullmatch(value):
+            return self._comprehend(comprehension, depth)
         if choice := _CHOICE.fullmatch(value):
             return self._choose(choice, depth)
         if (call := _CALL.fullmatch(value)) and (arguments := self._arguments(call[2], depth)):
@@ -125,6 +128,8 @@ class Scope:
 
     def _arguments(self, listed: str, depth: int) -> list[Any]:
         self._spent[0] += _VALUES_PER_CALL
+        # The parser does not tell a bare name from a string, unless it stands in parentheses.
+        listed = _BARE_NAME.sub(lambda found: f"({found[0]})" if found[0] in self._names else found[0], listed)
         arguments: list[Any] = self.resolve(_expressions(listed) or [], depth + 1)
         return arguments
 
@@ -145,6 +150,19 @@ class Scope:
             return _ABSENT if whole == _ABSENT else "${unknown}"
         return whole.get(key, "${unknown}" if self._types_have_defaults else _ABSENT)
 
+    def _comprehend(self, written: re.Match[str], depth: int) -> Any:
+        key_name, value_name, collection, new_key, new_value = written.groups()
+        items = next(iter(self._arguments(collection, depth)), None)
+        if not isinstance(items, dict | list):
+            return written[0]
+        made = []
+        for key, value in items.items() if isinstance(items, dict) else enumerate(items):
+            scope = self._with({key_name or "": key, value_name: value})
+            made.append(scope._arguments(f"{new_key or 0}, {new_value}", depth))
+        if any(len(each) != 2 or not is_literal(each[0]) for each in made):
+            return written[0]
+        return {str(key): value for key, value in made} if new_key else [value for _, value in made]
+
     def _choose(self, choice: re.Match[str], depth: int) -> Any:
         left, relation, right, *branches = choice.groups()
         parts = self._arguments(", ".join([left, right or "true", *branches]), depth)
@@ -157,6 +175,8 @@ class Scope:
             return arguments[0]
         if function == "merge" and all(isinstance(each, dict | None) for each in arguments):
             return {key: value for each in arguments for key, value in (each or {}).items()}
+        if function == "length" and isinstance(arguments[0], dict | list):
+            return str(len(arguments[0]))
         if function == "concat" and all(isinstance(each, list) for each in arguments):
             return [value for each in arguments for value in each]
         if function == "lookup" and len(arguments) > 1:

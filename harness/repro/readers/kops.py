@@ -71,6 +71,7 @@ _GROUP: Form = {
         "instanceRequirements": {"cpu": _RANGE, "memory": _RANGE},
         "onDemandAboveBase": integer,
         "onDemandAllocationStrategy": text,
+        "spotAllocationStrategy": text,
     },
     "guestAccelerators": [{"acceleratorCount": integer}],
     "kubelet": whole,
@@ -202,6 +203,7 @@ def _pool(findings: Findings, cluster: Object, spec: Object, origin: str, machin
         disk=f"{spec.get('rootVolume', {}).get('size', spec.get('rootVolumeSize', 128))}Gi",
     )
     is_spot = policy.get("onDemandAboveBase", 100) < 100 or "maxPrice" in spec
+    is_spot &= "prioritized" not in policy.get("spotAllocationStrategy", "")
     pool.list_types(
         policy.get("instances") or spec.get("machineType", "").split(","),
         gets_any=is_spot or policy.get("onDemandAllocationStrategy") == "lowest-price",

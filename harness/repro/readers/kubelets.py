@@ -23,7 +23,7 @@ _COMMENT = re.compile(r"(?m)^[ \t]*#.*")
 
 def taint_text(taint: Object) -> str:
     value, effect = f"={taint['value']}" if taint.get("value") else "", str(taint.get("effect", ""))
-    return f"{taint.get('key', '')}{value}:{_EFFECTS.get(effect, effect)}"
+    return f"{taint.get('key', '')}{value}:{_EFFECTS.get(effect.upper().replace('-', '_'), effect)}"
 
 
 def tagged_taint(key: str, value_and_effect: str) -> str:

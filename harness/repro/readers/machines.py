@@ -20,7 +20,8 @@ FORMAT_VERSION = 1
 CLOUDS = ("aws", "azure", "gce")
 
 _GCE_CUSTOM = re.compile(r"([a-z]\d[a-z]?-)?custom-(?P<cpu>\d{1,3})-(?P<memory>\d{1,8})(-ext)?")
-_SPELT_OUT = re.compile(r"(?P<cpu>\d{1,4})x(?P<memory>\d{1,8}(\.\d{1,3})?)gi")
+# Ours, and DigitalOcean's.
+_SPELT_OUT = re.compile(r"([a-z\d]+-)?(?P<cpu>\d{1,4})(x|vcpu-)(?P<memory>\d{1,8}(\.\d{1,3})?)(gi|gb[\w-]*)")
 _NO_BOUND = Decimal(0), Decimal("Infinity")
 
 

@@ -76,7 +76,9 @@ def _of_mixed_types(pool: Pool, machine: MachineType, findings: Findings, machin
         findings.notes.guess("While a group of mixed types is empty, the autoscaler expects its first", pool.name)
         return {"cpu": known[0].cpu, "memory": known[0].memory, "gpus": known[0].gpus}
     if not pool.gets_any_type:
-        findings.notes.guess("On demand, a group of mixed types gets its first", f"{pool.name} ({pool.types[0]})")
+        findings.notes.guess(
+            "A group whose cloud tries its types in order gets the first", f"{pool.name} ({pool.types[0]})"
+        )
     elif len(known) == len(pool.types) and all(map(machine.is_like, known)):
         findings.notes.guess("Of types of one size, a group gets its first", f"{pool.name} ({pool.types[0]})")
     else:

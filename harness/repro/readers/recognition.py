@@ -12,6 +12,7 @@ from .. import format
 from . import (
     arguments,
     chart,
+    cloud_apis,
     cloudformation,
     cluster_api,
     commands,
@@ -36,7 +37,8 @@ _TELLTALE_KEYS = (
     *("apiVersion", "kind", "metadata", "spec", "containers", "template", "items", "NodeList"),
     *("args", "command", "targetRef", "minAvailable", "clusterWide", "releases", "helmCharts"),
     *("nodeGroups", "managedNodeGroups", "clusterAutoscaler", "networking", "machineType", "priorities"),
-    "scalingConfig",
+    *("scalingConfig", "agentPoolProfiles", "vmSize"),
+    *arguments.AS_KEYS,
     *chart.KEYS,
     *eksctl.GROUP_KEYS,
     *fragments.KEYS,
@@ -47,7 +49,9 @@ _STRUCTURED = re.compile(
 )
 _BEARING_KEY = re.compile(
     r"""(?im)^[ \t-]{0,80}["']?(m(?:in|ax)_?(?:size|count)|(?:instance|machine)_?types?|vm_?size|"""
-    r"""replicas|replicaCount|taints|topologyKey|node-selectors|requests|maxUnavailable)["']? {0,40}[:=]"""
+    r"""replicas|replicaCount|taints|topologyKey|node-selectors|requests|maxUnavailable)["']? {0,40}[:=]|"""
+    r"""(?<![a-z])(m(?:in|ax)_?node_?count|agent_?vm_?size|scale_?down_?[a-z_]{1,40})["']? {0,40}[:=] ?\S|"""
+    r"(node-template/|--(?:node-count|num-nodes|min-nodes|max-nodes|nodes-m(?:in|ax))[ =]\d)"
 )
 _YAML_AGAIN = re.compile(r"^(?:---$|apiVersion:|kind:)", re.MULTILINE)
 _TELLTALE_REACH = 2**20
@@ -90,7 +94,9 @@ def _is_structured(lines: str) -> bool:
 def _pass_over(findings: Findings, lines: str, origin: str) -> None:
     if not arguments.starts_as_log(lines) and (key := _BEARING_KEY.search(lines)):
         advice = "Give a group with --node-group, and a workload as its whole manifest"
-        findings.refuse("unread", f"{origin}: this has `{key[1]}`, but is in no form that is read. {advice}")
+        findings.refuse(
+            "unread", f"{origin}: this has `{key[key.lastindex or 0]}`, but is in no form that is read. {advice}"
+        )
     else:
         findings.notes.ignore("Not recognised as input", origin)
 
@@ -129,6 +135,10 @@ def _read_block(findings: Findings, block: Block) -> bool:
     if cloudformation.START.search(block.text, 0, _TELLTALE_REACH):
         cloudformation.read(findings, block)
         return True
+    if (resources := describe.resources_in(block.text)) is not None:
+        with blaming(block.origin):
+            fragments.read(findings, {"resources": resources}, block.origin)
+        return True
     described = describe.START.search(block.text, 0, _TELLTALE_REACH)
     if described and not (structured and structured.start() < described.start() and described[0].startswith(" ")):
         return _read_described(findings, block, described.start())
@@ -138,7 +148,7 @@ def _read_block(findings: Findings, block: Block) -> bool:
     if _read_lines(findings, block.text, block.origin):
         return True
     # If it was meant as YAML, this says where it breaks.
-    return not block.is_fenced and _read_documents(findings, block)
+    return not (block.is_fenced or block.is_script) and _read_documents(findings, block)
 
 
 def _read_described(findings: Findings, block: Block, start: int) -> bool:
@@ -241,7 +251,9 @@ def _reader_of(document: Object) -> Reader | None:
     if document.keys() & {"clusterWide", "autoscalerStatus"}:
         return status.read
     if "scalingConfig" in document or (isinstance(document.get("nodegroup"), dict) and len(document) == 1):
-        return cloudformation.read_described
+        return cloud_apis.read_eks
+    if "agentPoolProfiles" in document or {"vmSize", "name"} <= document.keys():
+        return cloud_apis.read_aks
     if "NodeList" in document:
         return kubernetes.read_snapshot
     if "managedNodeGroups" in document or re.search(
@@ -291,6 +303,8 @@ def _read_fragment(findings: Findings, document: Object, origin: str, depth: int
         eksctl.read_body(findings, spec, origin)
     elif spec.keys() & {"command", "args"} and kubernetes.read_flags(findings, spec, origin):
         pass
+    elif found := arguments.in_mapping(spec):
+        arguments.record(findings, found, origin)
     elif "priorities" in spec:
         chart.read_priorities(findings, spec["priorities"], origin)
     elif part := spec if spec.keys() & fragments.KEYS else fragments.in_its_place(spec):

@@ -1,6 +1,8 @@
 """Decides what becomes of a field that no reader honours: it is ignored if `schemas.yaml` calls it harmless."""
 
+import fnmatch
 import functools
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -26,8 +28,8 @@ _EMPTY = _Section()
 
 
 @functools.cache
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+def _pattern(words: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(fnmatch.translate, words.split())) or "(?!)")
 
 
 @functools.cache
@@ -41,7 +43,7 @@ def _section(source: str, name: str) -> _Section:
 
 
 def is_harmless(source: str, key: str, section: str = "top") -> bool:
-    return key in _words(_section(source, section).harmless)
+    return bool(_pattern(_section(source, section).harmless).fullmatch(key))
 
 
 def why_refused(source: str, key: str, section: str = "top") -> str | None:

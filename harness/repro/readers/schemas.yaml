@@ -1,7 +1,7 @@
 # Every field of each source that its reader does not honour. One that is in neither list is refused too.
 #
 # A section is named after the key under which its fields stand, and `top` is the document itself.
-#   harmless  The field cannot change which nodes are added or removed, nor which pods fit.
+#   harmless  The field cannot change which nodes are added or removed, nor which pods fit. A * stands for any text.
 #   refused   It can, and a replay cannot honour it. The text finishes the sentence "It ...".
 
 kubernetes:
@@ -155,7 +155,7 @@ eksctl:
   managedNodeGroups: *eksctl-group
   instancesDistribution:
     harmless: >-
-      capacityRebalance maxPrice onDemandBaseCapacity spotAllocationStrategy
+      capacityRebalance maxPrice onDemandBaseCapacity
       spotInstancePools
   instanceSelector:
     refused: {neuron_devices: "chooses by devices that the table of machine types does not count"}
@@ -233,9 +233,10 @@ kops-group:
   rootVolume: {harmless: type iops throughput optimization encryption encryptionKey}
   guestAccelerators: {harmless: acceleratorType}
   mixedInstancesPolicy:
-    harmless: onDemandBase spotAllocationStrategy spotInstancePools
+    harmless: onDemandBase spotInstancePools
 
-# The autoscaler's own pod is not deployed, so what places it is harmless.
+# The autoscaler's own pod is not deployed, so what places it is harmless. Helm drops a value that the chart does not
+# read, so chart.py also passes over any other that speaks of neither flags nor groups.
 chart:
   top:
     harmless: >-
@@ -271,9 +272,15 @@ cluster-api:
   metadata: {harmless: annotations}
   machineDeployments: &workers
     harmless: >-
-      class deletion healthCheck machineHealthCheck minReadySeconds nodeDeletionTimeout nodeDrainTimeout
+      deletion healthCheck machineHealthCheck minReadySeconds nodeDeletionTimeout nodeDrainTimeout
       nodeVolumeDetachTimeout readinessGates rollout strategy
   machinePools: *workers
+  managed:
+    harmless: >-
+      name mode eksNodegroupName nodePoolName roleName role* additional* amiType amiVersion capacityType remoteAccess
+      providerIDList updateConfig availabilityZoneSubnetType subnetIDs subnetName osDiskType diskType imageType
+      management nodeNetwork nodeSecurity scaleDownMode enable* linuxOSConfig
+  scaling: {harmless: locationPolicy}
   capacity:
     refused:
       csi-driver: limits the volumes of a node
@@ -296,6 +303,7 @@ terraform:
       security_groups associate_public_ip_address
   eks_module_group:
     harmless: >-
+      *security_group* *iam_* *_role *_arn *_arns *ssh* *_tags *name_prefix create_schedule autoscaling_enabled
       use_name_prefix description ami_id ami_release_version use_latest_ami_release_version force_update_version
       update_config node_repair_config create_launch_template use_custom_launch_template launch_template_name
       launch_template_use_name_prefix launch_template_description launch_template_tags launch_template_version
@@ -342,6 +350,9 @@ terraform:
       upgrade_settings temporary_name_for_rotation enable_node_public_ip node_public_ip_enabled node_public_ip_prefix_id
       enable_host_encryption host_encryption_enabled fips_enabled ultra_ssd_enabled scale_down_mode linux_os_config
       proximity_placement_group_id capacity_reservation_group_id host_group_id node_network_profile kubelet_config
+      id etag e_tag resource_group type_properties_type provisioning_state power_state status node_image_version
+      current_orchestrator_version kubelet_disk_type enable_encryption_at_host enable_fips enable_ultra_ssd
+      security_profile network_profile creation_data linux_osconfig
       windows_profile workload_runtime snapshot_id gpu_driver
   default_node_pool: *aks-pool
   agent_pool_profile: *aks-pool

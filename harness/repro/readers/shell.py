@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from ...model.errors import InputError
 
 PROMPT = r"(?:[$%❯➜>] +|sudo +)?"  # noqa: RUF001
-_ASSIGNMENT = re.compile(
-    rf"""^[ \t]*{PROMPT}(?:export +)?([A-Za-z_]\w*)=(["']?)([\w.,:/=-]{{1,200}})\2[ \t]*(?:#.*)?$""", re.MULTILINE
-)
+ASSIGNMENT = re.compile(rf"^[ \t]*{PROMPT}(?:export +|readonly +|local +)?([A-Za-z_]\w*)=(.{{0,300}})$", re.MULTILINE)
+_PLAIN_VALUE = re.compile(r"""(["']?)([\w.,:/=-]{1,200})\1[ \t]*(?:#.*)?""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}$]{0,200}))?\})")
 _END = re.compile(r"`|\s(?:\||&&|#|>>? |\d>)|;\s")
 _HEREDOC = re.compile(rf"""{PROMPT}(?:cat|kubectl|eksctl|kops|helm|tee)\b.{{0,500}}?<<-? ?["']?(\w+)""")
@@ -22,13 +21,17 @@ class Command:
     """What follows the name of a command."""
 
     words: list[str] = field(default_factory=list)
-    """Those before the first option."""
+    """Those that belong to no option."""
     options: dict[str, list[str]] = field(default_factory=dict)
     """The words after each, without its dashes."""
 
 
-def assignments(script: str) -> dict[str, str]:
-    return {name: value for name, _, value in _ASSIGNMENT.findall(script)}
+def note_assignments(script: str, variables: dict[str, str]) -> None:
+    """A variable that is computed, or gets several values, is noted as empty: only a run could tell its value."""
+    for name, written in ASSIGNMENT.findall(script):
+        plain = _PLAIN_VALUE.fullmatch(expand(written, variables))
+        value = plain[2] if plain else ""
+        variables[name] = value if variables.get(name, value) == value else ""
 
 
 def expand(text: str, variables: dict[str, str]) -> str:
@@ -47,7 +50,8 @@ def logical_lines(script: str) -> Iterator[tuple[range, str]]:
         start = end
 
 
-def parse(rest: str, origin: str) -> Command:
+def parse(rest: str, origin: str, *, takes_lists: bool) -> Command:
+    """With `takes_lists`, an option has all the words up to the next, and otherwise one."""
     if len(rest) > _LONGEST:
         raise InputError(f"{origin}: a command is longer than the limit of {_LONGEST:,} characters")
     try:
@@ -58,11 +62,11 @@ def parse(rest: str, origin: str) -> Command:
     values = command.words
     for word in filter(None, map(str.strip, words)):
         if re.match("--?[a-zA-Z]", word):
-            name, _, value = word.lstrip("-").partition("=")
+            name, _, word = word.lstrip("-").partition("=")
             values = command.options.setdefault(name, [])
-            values += [value] if value else []
-        else:
+        if word:
             values.append(word)
+            values = values if takes_lists else command.words
     return command
 
 

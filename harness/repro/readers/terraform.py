@@ -117,7 +117,7 @@ def _read_module(findings: Findings, label: str, body: Body, own_files: list[Pas
             raise InputError(f"{body.origin}: modules are called more than {_MOST_CALLS} times")
         # What stays an expression must not be taken for one of the module's own variables.
         inputs = json.dumps({key: body.loose(key) for key in body.arguments})
-        _read_files(findings, own_files, json.loads(re.sub(r"\b(var|local|each)\.", r"outer_\1.", inputs)))
+        _read_files(findings, own_files, json.loads(re.sub(r"\b(var|local|each|count)\.", r"outer_\1.", inputs)))
         return
     is_gke = "node_pools" in body.arguments and "aks" not in str(body.arguments.get("source")).lower()
     earlier = len(findings.pools)

@@ -35,7 +35,8 @@ def read_cluster(findings: Findings, _: str, body: Body, resources: Resources) -
     for addon in filter(body.loose, _ADDONS):
         findings.notes.guess(platforms.UNSIZED_ADDONS, addon)
     for number, each in enumerate([*body.blocks("default_node_pool"), *body.blocks("agent_pool_profile")]):
-        _add_pool(findings, name_or(f"default{number or ''}", each.loose("name")), each, body, resources, "system")
+        mode = (each.get(text, "mode") or "system").lower()
+        _add_pool(findings, name_or(f"default{number or ''}", each.loose("name")), each, body, resources, mode)
 
 
 def read_pool(findings: Findings, label: str, body: Body, resources: Resources) -> None:

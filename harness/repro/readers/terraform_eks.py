@@ -17,6 +17,7 @@ Resources = dict[tuple[str, str], Body]
 # Each argument of the module that has groups, with that of their defaults, and whether EKS manages them.
 _SECTIONS = {
     "eks_managed_node_groups": ("eks_managed_node_group_defaults", True),
+    "managed_node_groups": ("managed_node_group_defaults", True),
     "node_groups": ("node_groups_defaults", True),
     "self_managed_node_groups": ("self_managed_node_group_defaults", False),
     "worker_groups": ("workers_group_defaults", False),
@@ -72,7 +73,8 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
         found.append((label, own, single[1] == "eks"))
     for key, (defaults_key, by_eks) in _SECTIONS.items():
         section, defaults = module.loose(key) or {}, module.loose(defaults_key) or {}
-        if isinstance(section, str) or not isinstance(defaults, dict):
+        groups = section.values() if isinstance(section, dict) else section
+        if isinstance(section, str) or not all(isinstance(each, dict) for each in (defaults, *groups)):
             module.refuse(key, "or its defaults are not literals; write their values")
             continue
         entries = (
@@ -108,7 +110,9 @@ def _module_pool(findings: Findings, name: str, body: Body, resources: Resources
         "min": min(sizes.get("size", 1), 1),
         "max": max([3, *sizes.values()]),
     }
-    pool = _pool(findings, name_or(name, body.loose("name")), body, defaults | sizes, resources, by_eks=by_eks)
+    pool = _pool(
+        findings, name_or(name, body.loose("name", "node_group_name")), body, defaults | sizes, resources, by_eks=by_eks
+    )
     if not body.arguments.keys() & {"instance_types", "instance_type"} and by_eks:
         pool.machine_type = "t3.medium"
     taints = body.get(fields.as_given, "taints") or []

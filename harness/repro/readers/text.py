@@ -44,6 +44,8 @@ class Block:
     is_loose: bool = False
     """Whether it only looks as if it should have had a fence."""
     is_prose: bool = False
+    is_script: bool = False
+    """Whether commands have been taken out of it."""
 
     @property
     def origin(self) -> str:
@@ -73,8 +75,10 @@ def _markdown_blocks(text: str, file: str) -> Iterator[Block]:
         if token.type == "fence" and token.map:
             start, end = token.map
             lines[start:end] = ["."] * (end - start)  # A dot ends whatever came before the fence.
-            if token.content.strip():
-                yield from _with_here_documents(Block(token.content, file, start + 2, is_fenced=True))
+            # People start to paste on the line of the fence, where Markdown expects the name of a language.
+            first = [token.info] if re.search(r"[:=]\s*(\s\S.*)?$|--[a-z]|\{\s*$", token.info) else []
+            if (content := "\n".join([*first, token.content])).strip():
+                yield from _with_here_documents(Block(content, file, start + 2 - len(first), is_fenced=True))
     lines = prose.without_markup("\n".join(lines)).split("\n")
     for run in list(prose.runs(lines)):
         content = "\n".join(lines[run.start : run.stop]).strip("`").replace("\\*", "*") + "\n"
@@ -104,11 +108,15 @@ def parse(block: Block) -> list[Any]:
     """The block's YAML or JSON documents, with numbers as text."""
     # Nobody has edited more than that by hand.
     text = tidy(block.text) if len(block.text) <= MAX_TEXT_BYTES else block.text
+    if re.match(r'\s*"\w+": *[\[{] *\n', text):
+        text = _as_json_object(text)
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return list(_json_documents(text, block))
     try:
         return documents.parse(text, block.file, first_line=block.first_line, max_values=MAX_VALUES)
-    except InputError:
+    except InputError as error:
+        if re.search("`(apiVersion|kind)` is given twice", str(error)):
+            raise InputError(f"{error}; add a line of --- between two objects") from None
         if action := _TEMPLATE_ACTION.search(text):
             line = block.first_line + text.count("\n", 0, action.start())
             advice = "give what `helm template` or the like makes of it"
@@ -138,6 +146,17 @@ def _dedent(text: str) -> str:
         if all(_CONTENT.findall(text))
         else text
     )
+
+
+def _as_json_object(members: str) -> str:
+    """Members that were cut out of a JSON object, with the brackets that they lost."""
+    closers = ["}"]
+    for bracket in re.findall(r'"(?:[^"\\\n]|\\.)*"?|([][{}])', members):
+        if bracket in ("[", "{"):
+            closers.append("]" if bracket == "[" else "}")
+        elif bracket and closers:
+            closers.pop()
+    return "{" + members.rstrip(", \n") + "".join(reversed(closers))
 
 
 def _json_documents(text: str, block: Block) -> Iterator[Any]:

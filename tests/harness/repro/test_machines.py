@@ -214,3 +214,45 @@ def test_new_nodes_get_the_static_pods_that_every_node_has(paste):
 
     assert groups(reading)["pool"].static_pods == {"proxy": "100m"}
     assert "own pods" not in said(reading)
+
+
+def test_the_memory_of_static_pods_is_not_free_on_new_nodes(paste):
+    proxy = pod("proxy-a", "a", "Node/a", containers=[{"name": "main", "resources": {"requests": {"memory": "1Gi"}}}])
+    proxy["metadata"]["annotations"] = {"kubernetes.io/config.mirror": "x"}
+
+    reading = paste(listed(node("a", {GKE: "pool"}), proxy), node_groups=())
+
+    assert allocatable(groups(reading)["pool"])["memory"] == amount("15Gi")
+    assert amount(reading.scenario.nodes["pool-1"].allocatable["memory"]) == amount("16Gi")
+
+
+def test_a_gke_node_offers_what_the_example_in_its_documentation_does(paste):
+    offered = allocatable(groups(paste(WEB, node_groups=["a=e2-standard-4:1:2"]))["a"])
+
+    assert float(offered["memory"]) == pytest.approx(13498416 * 1024, rel=0.01)
+    assert float(offered["ephemeral-storage"]) == pytest.approx(47060071478, rel=0.001)
+
+
+def test_gke_reserves_by_pods_from_1_37_and_runs_the_pods_of_its_features(paste):
+    command = "gcloud container clusters create a -z us-east1-b -m n2-standard-16 --workload-pool x --cluster-version"
+
+    old, new = (paste(f"{command} {version}") for version in ("1.36", "1.37"))
+
+    gain = allocatable(groups(new)["default-pool"])["memory"] - allocatable(groups(old)["default-pool"])["memory"]
+    assert float(gain) / 2**20 == pytest.approx(5542 - (15 * 110 + 500), abs=5)
+    assert "gke-metadata-server" in made(new)
+
+
+@pytest.mark.parametrize(("second", "is_spot"), [("m5a.large", True), ("m5.2xlarge", False)])
+def test_mixed_types_that_are_alike_or_tried_in_order_come_to_the_first(paste, second, is_spot):
+    assert groups(paste(eksctl({"name": "a", "instanceTypes": ["m5.large", second], "spot": is_spot})))["a"].cpu == "2"
+
+
+def test_the_user_says_which_of_unlike_spot_types_comes_and_the_template_stays_the_first(paste):
+    pasted = eksctl({"name": "a", "instanceTypes": ["m5.2xlarge", "m5.large"], "spot": True})
+
+    with pytest.raises(InputError, match=r"not alike. .* --node-group a=m5.2xlarge"):
+        paste(pasted)
+
+    group = groups(paste(pasted, node_groups=["a=m5.large"]))["a"]
+    assert (group.cpu, group.template.cpu) == ("2", "8")

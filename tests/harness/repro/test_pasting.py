@@ -236,3 +236,58 @@ def test_quoted_yaml_loses_markdowns_escapes(paste):
     quoted = "My priorities are these:\n\n> priorities: |\n>   9: ['.\\*work.\\*']\n"
 
     assert paste(quoted, "ca --expander=priority").scenario.expander_priorities == {9: ["(^|/)workers$"]}
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "scale-down-enabled: false\nv: 4\n",
+        "cluster-autoscaler:\n  enabled: true\n  scaleDownEnabled: false\n",
+        "My values are these:\n\n``` extraArgs:\n  scale-down-enabled: false\n```\n",
+        "extraArgs: {scale-down-enabled: false}\nnamespace: ops\n",
+    ],
+)
+def test_flags_as_the_keys_of_a_mapping(paste, pasted):
+    assert paste(pasted).scenario.flags == ["--scale-down-enabled=false"]
+
+
+def test_requests_cut_out_of_a_description_go_to_the_only_workload(paste):
+    reading = paste(WEB, "Limits:\n      cpu:  2\n    Requests:\n      memory:  1Gi\n")
+
+    (container,) = made(reading)["web"].template["spec"]["containers"]
+    assert container["resources"] == {"limits": {"cpu": "2"}, "requests": {"memory": "1Gi"}}
+
+
+PODS = {"spec": {"containers": [{"name": "main"}]}}
+JOBS = [
+    {"name": "a", "replicas": 2, "template": {"spec": {"parallelism": 4, "completions": 3, "template": PODS}}},
+    {"name": "b", "template": {"spec": {"template": PODS}}},
+    {"name": "c", "dependsOn": [{"name": "a"}], "template": {"spec": {"template": PODS}}},
+]
+SUBSETS = [{"name": "a", "replicas": 2}, {"name": "b", "replicas": "50%"}, {"name": "c"}]
+
+
+@pytest.mark.parametrize(
+    ("spec", "counts"),
+    [
+        ({"replicatedJobs": JOBS}, {"x-a": 6, "x-b": 1}),
+        (
+            {"replicas": 2, "leaderWorkerTemplate": {"size": 4, "leaderTemplate": PODS, "workerTemplate": PODS}},
+            {"x-leader": 2, "x-worker": 6},
+        ),
+        ({"replicas": 10, "template": PODS, "topology": {"subsets": SUBSETS}}, {"x-a": 2, "x-b": 5, "x-c": 3}),
+    ],
+    ids=["JobSet", "LeaderWorkerSet", "UnitedDeployment"],
+)
+def test_each_part_of_a_custom_resource_has_its_count(paste, spec, counts):
+    workloads = made(paste(listed({"kind": "Thing", "metadata": {"name": "x"}, "spec": spec})))
+
+    assert {name: each.replicas for name, each in workloads.items() if each.controller} == counts
+
+
+def test_a_scheduler_configuration_matters_only_with_profiles(paste):
+    plain = "kind: KubeSchedulerConfiguration\nclientConnection: {burst: 100}\n"
+
+    assert "KubeSchedulerConfiguration (1)" in said(paste(plain))
+    with pytest.raises(InputError, match="changes where the scheduler puts pods"):
+        paste(plain + "profiles: [{schedulerName: a}]\n")

@@ -1,0 +1,211 @@
+"""Groups as commands, CloudFormation, the clouds' APIs and Terraform's expressions make them."""
+
+import contextlib
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from scalecheck.model.errors import InputError
+from scalecheck.repro.readers import assembly, recognition, text
+from scalecheck.repro.readers.findings import Findings
+from scalecheck.repro.readers.machines import MachineTypes
+
+from .pastes import WEB, deployment, groups, listed, made
+
+TYPE = "node.kubernetes.io/instance-type"
+POOL = 'resource "aws_eks_node_group" "a" {\n%s\n}\n'
+SCALING = "scaling_config {\n min_size = %s\n max_size = %s\n}"
+
+
+def summary(reading):
+    return {name: (each.labels.get(TYPE), each.size, each.min, each.max) for name, each in groups(reading).items()}
+
+
+INSTALLERS = {
+    "eksctl": (
+        "SIZE=c5.large\n$ eksctl create cluster --name $NAME --nodegroup-name a \\\n"
+        "  --node-type $SIZE -N 2 --nodes-min=1 --nodes-max 4 --managed --asg-access\n",
+        {"a": ("c5.large", 2, 1, 4)},
+    ),
+    "eksctl-in-prose": (
+        "I made it with this:\n\n`eksctl create cluster --without-nodegroup`\n\n```\n"
+        "eksctl create nodegroup --cluster x --name a\n  --nodes 3\n```\n",
+        {"a": ("m5.large", 3, 3, 3)},
+    ),
+    "kops": (
+        "kops create cluster --zones eu-west-1a,eu-west-1b --node-count 3 --node-size=m5.large $NAME --yes\n",
+        {"nodes-eu-west-1a": ("m5.large", 2, 2, 2), "nodes-eu-west-1b": ("m5.large", 1, 1, 1)},
+    ),
+    "gcloud": (
+        "gcloud container node-pools create a --zone us-east1-b --enable-autoscaling --min-nodes 1 --max-nodes 5\n",
+        {"a": ("e2-medium", 3, 1, 5)},
+    ),
+    "az": (
+        "az aks nodepool add -n a -s Standard_D2_v2 -c 1 --enable-cluster-autoscaler --min-count 0 --max-count 2\n",
+        {"a": ("Standard_D2_v2", 1, 0, 2)},
+    ),
+    "aws": (
+        "aws eks create-nodegroup --nodegroup-name a --scaling-config minSize=1,maxSize=3,desiredSize=2\n",
+        {"a": ("t3.medium", 2, 1, 3)},
+    ),
+    "eks-api": (
+        json.dumps({"nodegroup": {"nodegroupName": "a", "scalingConfig": {"minSize": 1, "maxSize": 2}}}, indent=2),
+        {"a": ("t3.medium", 1, 1, 2)},
+    ),
+    "aks-api-cut-short": (
+        '"agentPoolProfiles": [\n {"name": "a", "count": 2, "enableAutoScaling": true, "minCount": 1, "maxCount": 3,\n'
+        ' "vmSize": "Standard_D2_v2"},\n',
+        {"a": ("Standard_D2_v2", 2, 1, 3)},
+    ),
+    "cloudformation": (
+        "Parameters:\n  Most: {Type: Number, Default: 6}\nResources:\n  Launch:\n    Type: AWS::EC2::LaunchTemplate\n"
+        "    Properties: {LaunchTemplateData: {InstanceType: r5.large}}\n  A:\n    Type: AWS::EKS::Nodegroup\n"
+        "    Properties:\n      NodeRole: !GetAtt Role.Arn\n      Subnets: !Split [',', !ImportValue subnets]\n"
+        "      LaunchTemplate: {Id: !Ref Launch}\n      ScalingConfig: {MinSize: 1, MaxSize: !Ref Most}\n",
+        {"a": ("r5.large", 1, 1, 6)},
+    ),
+    "cloudformation-self-managed": (
+        "Launch:\n  Type: AWS::AutoScaling::LaunchConfiguration\n  Properties:\n    InstanceType: c5.large\n"
+        "    UserData: !Base64 /etc/eks/bootstrap.sh demo\nA:\n  Type: AWS::AutoScaling::AutoScalingGroup\n"
+        "  Properties: {MinSize: 1, MaxSize: 4, DesiredCapacity: 2, LaunchConfigurationName: !Ref Launch}\n",
+        {"a": ("c5.large", 2, 1, 4)},
+    ),
+    "for-each": (
+        'locals {\n all = {x = {most = 4}, y = {most = 5, type = "c5.large"}}\n}\n'
+        + POOL
+        % (
+            'for_each = local.all\ninstance_types = [lookup(each.value, "type", "m5.large")]\n'
+            + SCALING % ('each.key == "x" ? 1 : 2', "each.value.most")
+        ),
+        {"x": ("m5.large", 1, 1, 4), "y": ("c5.large", 2, 2, 5)},
+    ),
+    "for-expression": (
+        'locals {\n all = {x = {max_size = 9}}\n}\nmodule "eks" {\n'
+        " eks_managed_node_groups = {for name, own in local.all : name => merge({min_size = 2, max_size = 3}, own)}"
+        "\n}\n",
+        {"x": ("t3.medium", 2, 2, 9)},
+    ),
+    "gke-module": (
+        'module "gke" {\n regional = false\n zones = ["us-east1-b"]\n'
+        ' node_pools = [{name = "a", machine_type = "n2-standard-2", max_count = 4, auto_repair = true}]\n}\n',
+        {"a": ("n2-standard-2", 1, 1, 4)},
+    ),
+    "cluster-api-managed": (
+        "kind: MachinePool\nmetadata: {name: a}\nspec:\n  replicas: ${COUNT:=2}\n"
+        "  template: {spec: {infrastructureRef: {kind: AWSManagedMachinePool, name: a}}}\n---\n"
+        "kind: AWSManagedMachinePool\nmetadata: {name: a}\n"
+        "spec: {instanceType: m5.large, scaling: {minSize: 1, maxSize: 7}}\n",
+        {"a": ("m5.large", 2, 1, 7)},
+    ),
+    "cluster-class": (
+        "kind: Cluster\nspec: {topology: {workers: {machineDeployments: [{name: a, class: small, replicas: 2}]}}}\n"
+        "---\nkind: ClusterClass\nspec:\n  workers:\n    machineDeployments:\n"
+        "    - {class: small, template: {infrastructure: {ref: {kind: DOMachineTemplate, name: b}}}}\n---\n"
+        "kind: DOMachineTemplate\nmetadata: {name: b}\nspec: {template: {spec: {size: s-2vcpu-4gb}}}\n",
+        {"a": ("s-2vcpu-4gb", 2, 2, 2)},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", INSTALLERS)
+def test_each_gives_its_groups(paste, name):
+    pasted, expected = INSTALLERS[name]
+
+    assert summary(paste(pasted, node_groups=())) == expected
+    assert summary(paste(pasted.replace("\n", "\r\n").encode("utf-8-sig"), node_groups=())) == expected
+
+
+@given(st.sampled_from(sorted(INSTALLERS)), st.data())
+@settings(max_examples=200)
+def test_damaged_text_gives_a_scenario_or_a_message(name, data):
+    words = INSTALLERS[name][0].split(" ")
+    for number in data.draw(st.sets(st.integers(0, len(words) - 1), min_size=1, max_size=2)):
+        words[number] = data.draw(st.sampled_from(["", "[]", "{}", "[1]", "{a: b}", "null", "$X", "-1", "'", "--x"]))
+    findings = Findings()
+
+    with contextlib.suppress(InputError):
+        recognition.read_blocks(findings, list(text.split(" ".join(words), name)), name)
+        assert assembly.assemble(findings, MachineTypes()).scenario.node_groups
+
+
+@pytest.mark.parametrize("cni", ["amazonvpc", "amazon-vpc-routed-eni"])
+def test_kops_takes_its_network_and_its_settings_from_the_command(paste, cni):
+    settings = "--set spec.clusterAutoscaler.expander=most-pods"
+
+    reading = paste(f"kops create cluster --zones us-east-1a --networking {cni} {settings}", node_groups=())
+
+    assert (groups(reading)["nodes-us-east-1a"].pods, "--expander=most-pods" in reading.scenario.flags) == (17, True)
+
+
+def test_a_script_pipes_in_a_manifest_and_scales_it(paste):
+    script = f"cat <<'EOF' | kubectl apply -f -{WEB}EOF\nkubectl scale --replicas=9 deploy/web\n"
+
+    assert made(paste(script))["web"].replicas == 9
+
+
+def test_a_command_inside_a_pod_is_that_pods_own(paste):
+    with_script = WEB.replace("[{name: web, resources: {requests: {cpu: 1}}}]", "")
+    with_script += "      - name: web\n        args:\n        - |\n          kubectl scale deploy/web --replicas=9\n"
+
+    assert made(paste(with_script))["web"].replicas == 3
+
+
+@pytest.mark.parametrize(
+    ("pasted", "name"),
+    [
+        ("eksctl create cluster --novelty 1", "novelty"),
+        ("N=1\nif x; then\n  N=2\nfi\neksctl create cluster --nodes $N\n", "nodes"),
+        ("eksctl create cluster --nodes 1\neksctl create cluster --nodes 2\n", "clusters"),
+        ("kops create cluster --zones us-east-1a --networking novelty", "novelty"),
+        ("kubectl taint nodes a b=c:NoSchedule", "commands"),
+        ("helm install ca autoscaler/cluster-autoscaler -f mine.yaml", "values"),
+        ("ca --expander=random --nodes=$LEAST:$MOST:a", "nodes"),
+        ('module "a" {\n source = "./pool"\n max_size = 3\n}\n', "max_size"),
+        ("It is made so:\n\n```\nopenstack coe nodegroup create a --node-count 1\n```\n", "unread"),
+        ("extraArgs: {v: 4}\nscaleDownEnabled: false\n", "scaleDownEnabled"),
+    ],
+)
+def test_what_is_not_read_is_refused(paste, pasted, name):
+    with pytest.raises(InputError, match=f"add --leave-out {name}$"):
+        paste(pasted)
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        POOL % (SCALING % ("var.least", "var.most")),
+        "A:\n  Type: AWS::EKS::Nodegroup\n  Properties: {NodegroupName: a, ScalingConfig: {MaxSize: !If [x, 1, 2]}}\n",
+        "kind: MachineDeployment\nmetadata: {name: a}\nspec:\n  replicas: ${COUNT}\n",
+    ],
+)
+def test_a_size_that_no_file_gives_comes_from_the_option(paste, pasted):
+    with pytest.raises(InputError, match=r"no file gives the value of .* Add --node-group a=(TYPE)?:MIN:MAX"):
+        paste(pasted, node_groups=())
+
+    assert summary(paste(pasted, node_groups=["a=m5.large:1:4"])) == {"a": ("m5.large", 1, 1, 4)}
+
+
+def test_a_module_gets_its_variables_from_its_call_and_the_root_from_tfvars(tmp_path):
+    files = {
+        "main.tf": 'variable "most" {\n default = 2\n}\nmodule "a" {\n source = "./pool"\n most = var.most\n}\n',
+        "terraform.tfvars": "most = 8\n",
+        "pool/main.tf": 'variable "most" {\n default = 5\n}\n' + POOL % (SCALING % (1, "var.most")),
+    }
+    (tmp_path / "pool").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
+
+    assert summary(assembly.read(str(tmp_path / name) for name in files)) == {"a": ("t3.medium", 1, 1, 8)}
+
+
+def test_dynamic_blocks_and_labels_that_are_not_literals(paste):
+    taints = 'dynamic "taint" {\n for_each = ["x"]\n content {\n key = taint.value\n effect = "NO_SCHEDULE"\n }\n}'
+    pool = POOL % f'{taints}\nlabels = {{team = "data", stage = var.stage}}'
+
+    group = groups(paste(pool))["a"]
+
+    assert (group.taints, group.labels["team"]) == (["x:NoSchedule"], "data")
+    with pytest.raises(InputError, match="pods select by the label stage"):
+        paste(pool, listed(deployment(nodeSelector={"stage": "test"})))
