@@ -73,8 +73,11 @@ def read(
 
 def _finish_reading(findings: Findings, machines: MachineTypes, node_groups: Sequence[str]) -> None:
     """Reads what had to wait for the other files."""
+    with blaming("the input as a whole"):
+        terraform.finish(findings)
+        recognition.read_inner_objects(findings)
     kops.finish(findings, machines)
-    for finish in (terraform.finish, cluster_api.finish, chart.finish, describe.finish, custom_resources.finish):
+    for finish in (cluster_api.finish, chart.finish, describe.finish, custom_resources.finish):
         with blaming("the input as a whole"):
             finish(findings)
     for option in node_groups:

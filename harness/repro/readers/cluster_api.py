@@ -23,7 +23,8 @@ _TYPE_KEY = re.compile(
 _PROPAGATED = re.compile(
     r"(node-role\.kubernetes\.io|(.*\.)?(node-restriction\.kubernetes\.io|node\.cluster\.x-k8s\.io))/.*"
 )
-_TYPE = re.compile(r"[a-zA-Z][\w.-]*")
+_TYPE = re.compile(r"(?=.*[\d._-])[a-zA-Z][\w.-]*")
+_OTHER_ROLE = re.compile("(?i)control|bastion|loadbalancer")
 _METADATA: Form = {"labels": texts, "annotations": texts}
 _PLACE: dict[str, Form] = {"failureDomain": text, "failureDomains": [text], "taints": as_given}
 _SPEC: Form = {
@@ -254,6 +255,7 @@ def _leaves(value: Any) -> Iterator[tuple[str, str]]:
     """Every key that has a single value, at any depth. Each provider has a layout of its own."""
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
         if isinstance(inner, dict | list):
-            yield from () if re.search("(?i)control|bastion", str(key)) else _leaves(inner)
+            role = inner.get("machineType") if isinstance(inner, dict) else None
+            yield from () if _OTHER_ROLE.search(f"{key} {role}") else _leaves(inner)
         elif inner and "$" not in text(inner):
             yield str(key), text(inner)

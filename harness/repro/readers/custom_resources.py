@@ -71,7 +71,11 @@ def _read_workloads(findings: Findings, document: Object, parts: list[_Part], or
             continue
         findings.notes.guess("Of custom resources, only the replicas and the pod templates count", f"{kind} {name}")
         own = {"name": re.sub(r"[^a-z0-9.-]+", "-", name.lower()), "namespace": metadata.get("namespace")}
-        controller = {"metadata": own, "spec": {"replicas": _count(part), "template": part.template}}
+        own["annotations"], count = metadata.get("annotations"), _count(part)
+        if spec.get("schedulerName"):
+            findings.notes.guess("The default scheduler stands in for others", f"{kind} {name}")
+        # Another group's kind may be called Job too.
+        controller = {"metadata": own, "spec": {"replicas": count, "parallelism": count, "template": part.template}}
         kubernetes.read_controller(kubernetes.CUSTOM, findings, controller | {"kind": kind}, origin)
 
 

@@ -38,7 +38,10 @@ def parse(text: str, origin: str, first_line: int = 1) -> Object:
         with_comments=False, explicit_blocks=False, preserve_heredocs=False, strip_string_quotes=True
     )
     try:
-        document: Object = hcl2.loads(text, serialization_options=options)
+        # Before 0.12, the name of a block could stand in quotes.
+        document: Object = hcl2.loads(
+            re.sub(r'(?m)^([ \t]*)"(\w+)"(?= +\{)', r"\1\2", text), serialization_options=options
+        )
     except lark.UnexpectedInput as error:
         line = max(error.line, 1) + first_line - 1
         raise InputError(

@@ -78,6 +78,11 @@ def read_blocks(findings: Findings, blocks: list[Block], name: str) -> None:
             _read_prose(findings, block)
         elif not _read_block(findings, block):
             _pass_over(findings, block.text, block.origin)
+    read_inner_objects(findings)
+
+
+def read_inner_objects(findings: Findings) -> None:
+    """Those that Helm values or Terraform hold."""
     while findings.kept["objects"]:
         inner = findings.kept["objects"].pop()
         _read_document(findings, inner.item, inner.origin)

@@ -64,7 +64,7 @@ kubernetes:
   top:
     harmless: >-
       description provisioner parameters reclaimPolicy allowVolumeExpansion mountOptions spec
-      selector image imagePullSecrets serviceAccountName securityContext restartPolicy dnsPolicy name
+      selector image imagePullSecrets serviceAccountName securityContext restartPolicy dnsPolicy name nodeMetrics podMetrics
 
 # Any other annotation is either kept, because an autoscaler reads it, or is read by nothing that places pods.
 annotations:
@@ -72,11 +72,18 @@ annotations:
     refused:
       autoscaling.x-k8s.io/consume-provisioning-request: &provisioned has a pod wait for a ProvisioningRequest
       cluster-autoscaler.kubernetes.io/consume-provisioning-request: *provisioned
+      alpha.jobset.sigs.k8s.io/exclusive-topology: &exclusive keeps each group of pods to nodes of its own; add the pods
+      leaderworkerset.sigs.k8s.io/exclusive-topology: *exclusive
+      leaderworkerset.sigs.k8s.io/subgroup-exclusive-topology: *exclusive
       scheduler.alpha.kubernetes.io/node-selector: &namespaced changes every pod of a namespace; put it into the pods
       scheduler.alpha.kubernetes.io/defaultTolerations: *namespaced
 
 kinds:
   top:
+    # Only asked of a manifest in Terraform that is not a literal.
+    harmless: >-
+      Namespace Secret Service ServiceAccount Ingress* *Role *RoleBinding *Issuer Certificate *SecretStore ExternalSecret
+      NetworkPolicy CustomResourceDefinition
     refused:
       CapacityBuffer: keeps spare room, for which a replay has no controller
       CSINode: limits the volumes of a node; a replay gives every node a limit of 25
@@ -229,7 +236,7 @@ kops-group:
       image instanceInterruptionBehavior instanceMetadata instanceProtection maxInstanceLifetime packages
       rollingUpdate rootVolumeDeleteOnTermination rootVolumeEncryption rootVolumeEncryptionKey rootVolumeIops
       rootVolumeOptimization rootVolumeThroughput rootVolumeType securityGroupOverride spotDurationInMinutes
-      sysctlParameters tenancy updatePolicy volumeMounts volumes warmPool
+      sysctlParameters tenancy updatePolicy volumeMounts volumes volumeSize warmPool
   rootVolume: {harmless: type iops throughput optimization encryption encryptionKey}
   guestAccelerators: {harmless: acceleratorType}
   mixedInstancesPolicy:
@@ -252,6 +259,7 @@ chart:
       podDisruptionBudget podLabels podSecurityPolicy priorityClassName priorityConfigMapAnnotations prometheusRule rbac
       replicaCount resources revisionHistoryLimit securityContext service serviceAccount serviceMonitor spotinst
       sslCertPath sslCertHostPath tolerations topologySpreadConstraints updateStrategy vpa secretKeyRefNameOverride
+      hpa serviceMonitor* metrics* *Probe
 
 status:
   top: {harmless: time autoscalerStatus message clusterWide}
@@ -303,7 +311,7 @@ terraform:
       security_groups associate_public_ip_address
   eks_module_group:
     harmless: >-
-      *security_group* *iam_* *_role *_arn *_arns *ssh* *_tags *name_prefix create_schedule autoscaling_enabled
+      *security_group* *iam_* *_role *_arn *_arns *ssh* *_tags *name_prefix create_schedule autoscaling_enabled azs
       use_name_prefix description ami_id ami_release_version use_latest_ami_release_version force_update_version
       update_config node_repair_config create_launch_template use_custom_launch_template launch_template_name
       launch_template_use_name_prefix launch_template_description launch_template_tags launch_template_version

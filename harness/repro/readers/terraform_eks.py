@@ -67,9 +67,7 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
     """Returns the names of the arguments that it has taken groups from."""
     found: list[tuple[str, Any, bool]] = []
     if single := re.search(r"/(eks|self)-managed-node-group", str(module.arguments.get("source"))):
-        own = {
-            key: value for key, value in module.arguments.items() if not re.match("source|version|cluster_|vpc_", key)
-        }
+        own = {key: module.loose(key) for key in module.arguments if not re.match("source|version|cluster_|vpc_", key)}
         found.append((label, own, single[1] == "eks"))
     for key, (defaults_key, by_eks) in _SECTIONS.items():
         section, defaults = module.loose(key) or {}, module.loose(defaults_key) or {}
@@ -84,6 +82,10 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
         found += [
             (name, shared | fields.prune(each, fields.whole, path=f"{key}.{name}"), by_eks) for name, each in entries
         ]
+    for _, arguments, by_eks in found if single or "eks_managed_node_groups" in module.arguments else ():
+        has_template = "false" not in (arguments.get(f"{verb}_launch_template") for verb in ("use_custom", "create"))
+        if by_eks and has_template and arguments.pop("disk_size", None):
+            findings.notes.ignore("`disk_size`, which the module drops unless use_custom_launch_template is false")
     addons = module.loose("addons", "cluster_addons") if found else None
     for name, arguments, by_eks in found:
         body = Body(module.scope, arguments, "eks_module_group", f"{module.origin}: {name}")
@@ -131,6 +133,8 @@ def _pool(
     disk = body.get(integer, "disk_size", "root_volume_size")
     # The tags of a managed group do not reach its Auto Scaling group, but the provider asks EKS for those of resources.
     tags = body.loose("tags" if by_eks else "autoscaling_group_tags", "tags")
+    if isinstance(tags, list):
+        tags = {str(each.get("key")): each.get("value") for each in mappings(tags)}
     topic = f"{pools.TEMPLATE_TAG}{'resources/' if by_eks else ''}"
     pool = Pool(
         name,

@@ -164,6 +164,7 @@ def test_a_command_inside_a_pod_is_that_pods_own(paste):
         ("ca --expander=random --nodes=$LEAST:$MOST:a", "nodes"),
         ('module "a" {\n source = "./pool"\n max_size = 3\n}\n', "max_size"),
         ("It is made so:\n\n```\nopenstack coe nodegroup create a --node-count 1\n```\n", "unread"),
+        ('resource "kubectl_manifest" "a" {\n yaml_body = file("a.yaml")\n}\n', "kubectl_manifest"),
         ("extraArgs: {v: 4}\nscaleDownEnabled: false\n", "scaleDownEnabled"),
     ],
 )
@@ -198,6 +199,17 @@ def test_a_module_gets_its_variables_from_its_call_and_the_root_from_tfvars(tmp_
         (tmp_path / name).write_text(content)
 
     assert summary(assembly.read(str(tmp_path / name) for name in files)) == {"a": ("t3.medium", 1, 1, 8)}
+
+
+def test_a_literal_manifest_in_terraform_is_read(paste):
+    assert made(paste(f'resource "kubectl_manifest" "a" {{\n yaml_body = <<YAML{WEB}YAML\n}}\n'))["web"].replicas == 3
+
+
+@pytest.mark.parametrize(("is_custom", "disk"), [("true", "20Gi"), ("false", "50Gi")])
+def test_the_modules_disk_size_needs_the_launch_template_of_eks(paste, is_custom, disk):
+    pasted = f"eks_managed_node_groups = {{\n a = {{disk_size = 50, use_custom_launch_template = {is_custom}}}\n}}\n"
+
+    assert groups(paste(pasted))["a"].resources["ephemeral-storage"] == disk
 
 
 def test_dynamic_blocks_and_labels_that_are_not_literals(paste):

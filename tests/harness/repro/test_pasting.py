@@ -285,6 +285,19 @@ def test_each_part_of_a_custom_resource_has_its_count(paste, spec, counts):
     assert {name: each.replicas for name, each in workloads.items() if each.controller} == counts
 
 
+def test_a_job_of_another_api_group_has_its_tasks_replicas(paste):
+    job = {"apiVersion": "batch.volcano.sh/v1alpha1", "kind": "Job", "metadata": {"name": "x"}}
+
+    assert made(paste(listed(job | {"spec": {"tasks": [{"replicas": 2, "template": PODS}]}})))["x"].replicas == 2
+
+
+def test_an_annotation_that_places_the_pods_of_a_custom_resource_is_refused(paste):
+    marks = {"leaderworkerset.sigs.k8s.io/exclusive-topology": "pool"}
+
+    with pytest.raises(InputError, match="nodes of its own"):
+        paste(listed({"kind": "LeaderWorkerSet", "metadata": {"annotations": marks}, "spec": {"template": PODS}}))
+
+
 def test_a_scheduler_configuration_matters_only_with_profiles(paste):
     plain = "kind: KubeSchedulerConfiguration\nclientConnection: {burst: 100}\n"
 
