@@ -173,4 +173,6 @@ def read_priorities(findings: Findings, table: Any, origin: str) -> None:
         fields.mapping(text, lambda patterns: prune(patterns or [], [text], path="priorities")),
         path="priorities",
     )
-    findings.priorities |= {integer(priority): patterns for priority, patterns in by_priority.items()}
+    if by_priority and findings.priorities:
+        findings.notes.guess("Given twice, and the later one counts", "the expander's priorities")
+    findings.priorities = {integer(priority): each for priority, each in by_priority.items()} or findings.priorities

@@ -37,6 +37,7 @@ def _without_tags(template: str) -> str:
 
     def events() -> Iterator[yaml.Event]:
         are_tagged: list[bool] = []
+        event: Any
         for event in yaml.parse(template, yaml.CSafeLoader):
             tag = getattr(event, "tag", None) or ""
             if is_tagged := tag.startswith("!"):

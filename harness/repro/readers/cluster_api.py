@@ -154,7 +154,8 @@ def _pool(findings: Findings, group: Object, origin: str) -> Pool:
         size = 1 if replicas is None else replicas
         sizes = {"min": size, "max": size, "managed": False}
     mebibytes = marks.get("machine.openshift.io/memoryMb") or machine.get("memoryMiB")
-    gpu_type, gpus = capacity.get("gpu-type", GPU_RESOURCE), capacity.get("gpu-count")
+    gpu_type = capacity.get("gpu-type", GPU_RESOURCE)
+    gpus = capacity.get("gpu-count", _gpus(marks, machine, reported))
     pool = Pool(
         group["name"],
         origin,
@@ -199,6 +200,11 @@ def _of_class(findings: Findings, name: str | None) -> Object:
             machines, bootstrap = (part.get("ref") or part.get("templateRef") for part in parts)
             return {"infrastructureRef": machines, "bootstrap": {"configRef": bootstrap}}
     return {}
+
+
+def _gpus(marks: Object, machine: dict[str, str], reported: dict[str, str]) -> int | None:
+    count = marks.get("machine.openshift.io/GPU") or reported.get(GPU_RESOURCE) or machine.get("gpus")
+    return integer(count) if count else None
 
 
 def _cores(machine: dict[str, str]) -> str | int | None:
@@ -254,7 +260,9 @@ def _named(value: Any, name: str) -> Iterator[Object]:
 def _leaves(value: Any) -> Iterator[tuple[str, str]]:
     """Every key that has a single value, at any depth. Each provider has a layout of its own."""
     for key, inner in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
-        if isinstance(inner, dict | list):
+        if key in ("gpus", "guestAccelerators", "pciDevices") and isinstance(inner, list):
+            yield "gpus", str(sum(integer(each.get("count") or 1) for each in mappings(inner)))
+        elif isinstance(inner, dict | list):
             role = inner.get("machineType") if isinstance(inner, dict) else None
             yield from () if _OTHER_ROLE.search(f"{key} {role}") else _leaves(inner)
         elif inner and "$" not in text(inner):

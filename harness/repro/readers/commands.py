@@ -22,12 +22,12 @@ from .text import MAX_TEXT_BYTES, Block
 _CREATING = (
     r"eksctl +create +(?:cluster|nodegroup|ng)|kops +create +cluster|az +aks +(?:create|nodepool +add)|"
     r"gcloud +(?:alpha +|beta +)?container +(?:--project[ =]\S+ +)?(?:clusters|node-pools) +create|"
-    r"aws +eks +create-nodegroup|kubectl +(?:-n +\S+ +)?(?:scale|create +deploy(?:ment)?)"
+    r"aws +eks +create-nodegroup|kubectl +(?:-n +\S+ +)?(?:scale|autoscale|create +deploy(?:ment)?)"
 )
 _CHANGING = (
     r"eksctl +scale|az +aks +(?:nodepool +)?(?:scale|update(?=.*(?:-count|autoscaler)))|"
     r"gcloud +(?:alpha +|beta +)?container +\S+ +(?:resize|create-auto|update(?=.*(?:-nodes|autoscaling)))|"
-    r"kubectl +(?:-n +\S+ +)?(?:taint|cordon|drain|label +nodes?|set +resources|autoscale|run(?!.*--rm))"
+    r"kubectl +(?:-n +\S+ +)?(?:taint|cordon|drain|label +nodes?|set +resources|run(?!.*--rm))"
 )
 _COMMAND = re.compile(
     rf"(?:^(?P<indent>\s*){shell.PROMPT}|`{shell.PROMPT})(?:(?P<name>{_CREATING})|(?P<other>{_CHANGING}))(?= )"
@@ -128,7 +128,7 @@ def _value(path: str, words: list[str]) -> Any:
 def _read_eksctl(findings: Findings, given: Object, origin: str) -> None:
     own_name = given.get("name") or next(iter(given["words"]), None)
     name = (given.get("groupName") if given["isNew"] else own_name) or f"ng-{len(findings.pools) + 1}"
-    cluster = {key: given[key] for key in ("metadata", "availabilityZones", "autoModeConfig") if key in given}
+    cluster: Object = {key: given[key] for key in ("metadata", "availabilityZones", "autoModeConfig") if key in given}
     if given["isNew"]:
         findings.kept["eksctl cluster"].append(Pasted(dict(cluster), origin))
     elif findings.kept["eksctl cluster"]:
@@ -208,8 +208,10 @@ def _read_kubectl(findings: Findings, given: Object, origin: str) -> None:
     else:
         kinds = {"st": "StatefulSet", "rs": "ReplicaSet", "re": "ReplicaSet", "ro": "Rollout"}
         target = {"kind": kinds.get("".join(kind)[:2]), "name": name}
-        findings.notes.guess("Workloads start at the size that the last `kubectl scale` gives them", name)
-        kubernetes.keep_scale(findings, {"metadata": metadata}, target, (count, count), origin)
+        findings.notes.guess("Workloads start at the size that `kubectl scale` or `autoscale` leaves them at", name)
+        bounds = integer(given.get("min") or count), integer(given.get("max") or count)
+        kubernetes.keep_scale(findings, {"metadata": metadata}, target, bounds, origin)
+        findings.kept["scales"][-1].item["isCommand"] = True
 
 
 _READERS: dict[str, Callable[[Findings, Object, str], None]] = {

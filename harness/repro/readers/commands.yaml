@@ -107,3 +107,5 @@ aws:
 kubectl:
   namespace n: namespace
   replicas r: replicas
+  min: min
+  max: max

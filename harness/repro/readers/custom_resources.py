@@ -72,7 +72,7 @@ def _read_workloads(findings: Findings, document: Object, parts: list[_Part], or
         findings.notes.guess("Of custom resources, only the replicas and the pod templates count", f"{kind} {name}")
         own = {"name": re.sub(r"[^a-z0-9.-]+", "-", name.lower()), "namespace": metadata.get("namespace")}
         own["annotations"], count = metadata.get("annotations"), _count(part)
-        if spec.get("schedulerName"):
+        if any(holder.get("schedulerName") for holder in part.holders):
             findings.notes.guess("The default scheduler stands in for others", f"{kind} {name}")
         # Another group's kind may be called Job too.
         controller = {"metadata": own, "spec": {"replicas": count, "parallelism": count, "template": part.template}}

@@ -68,7 +68,10 @@ def read(findings: Findings, text: str, origin: str) -> None:
     for part in filter(str.strip, _NEXT_OBJECT.split(textwrap.dedent(text))):
         top = _tree(part)
         keys = {child.key for child in top.children}
-        if keys & {"Pod Template", "Selector"}:
+        containers = [_container(each) for each in top["Pod Template"]["Containers"].children]
+        if kubernetes.runs_a_subject(findings, {"containers": containers}, origin):
+            findings.notes.ignore("Read for their flags, and not deployed", origin)
+        elif keys & {"Pod Template", "Selector"}:
             findings.refuse(
                 WAIVER, f"{origin}: `describe` leaves out part of a controller; ask for `kubectl get -o yaml`"
             )

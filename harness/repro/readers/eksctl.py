@@ -18,6 +18,7 @@ GROUP_KEYS = {"instanceType", "instanceTypes", "instancesDistribution", "instanc
 """A mapping that has one of these is the body of a group."""
 AWS_ZONE = re.compile(r"\b[a-z]{2}(?:-gov)?-[a-z]+-\d[a-z]\b")
 MOST_PODS_WITH_PREFIXES = 110
+MANAGED_SPOT = "price-capacity-optimized"
 
 _SCRIPTS = ("preBootstrapCommands", "overrideBootstrapCommand")
 _GROUP: dict[str, Form] = {
@@ -151,9 +152,10 @@ def _pool(findings: Findings, cluster: Object, group: Object, origin: str, *, by
 def _choose_machine(findings: Findings, pool: Pool, group: Object) -> None:
     mix = group.get("instancesDistribution", {})
     single = group.get("instanceType", "").replace("mixed", "")
-    is_spot = group.get("spot", False) or mix.get("onDemandPercentageAboveBaseCapacity", 100) < 100
-    is_spot &= "prioritized" not in mix.get("spotAllocationStrategy", "")
-    pool.list_types([single, *group.get("instanceTypes", ()), *mix.get("instanceTypes", ())], gets_any=is_spot)
+    allocation = MANAGED_SPOT if group.get("spot") else "prioritized"
+    if mix.get("onDemandPercentageAboveBaseCapacity", 100) < 100:
+        allocation = mix.get("spotAllocationStrategy", "lowest-price")
+    pool.list_types([single, *group.get("instanceTypes", ()), *mix.get("instanceTypes", ())], allocation)
     if "launchTemplate" in group:
         findings.notes.guess("Launch templates that are not given change nothing of the kubelet", pool.name)
     if not pool.machine_type and (selector := group.get("instanceSelector")):

@@ -62,14 +62,14 @@ class Pool:
     """The pool of which this is the part in one zone."""
     types: list[str] = field(default_factory=list)
     """All that its file lists. The autoscaler expects the first."""
-    gets_any_type: bool = False
-    """Whether the cloud chooses among them by price or by spare capacity, rather than in their order."""
+    allocation: str = "prioritized"
+    """The strategy by which the cloud chooses among them, as AWS names it."""
     open_sizes: list[str] = field(default_factory=list)
     """The fields of its size and limits for which a variable stands."""
 
-    def list_types(self, names: Iterable[str], *, gets_any: bool) -> None:
+    def list_types(self, names: Iterable[str], allocation: str) -> None:
         self.types = list(dict.fromkeys(filter(None, map(str.strip, names))))
-        self.machine_type, self.gets_any_type = next(iter(self.types), None), gets_any
+        self.machine_type, self.allocation = next(iter(self.types), None), allocation
 
 
 @dataclass

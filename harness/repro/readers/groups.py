@@ -179,6 +179,7 @@ def _machines(draft: Draft, name: str, findings: Findings, machines: MachineType
     if "cpu" not in seen:
         own_type = nodes.machine_type(models[0]) if models else None
         pool = dataclasses.replace(pool, machine_type=own_type or pool.machine_type, platform=pool.platform or platform)
+        pool.has_final_type |= own_type is not None
         expected, platform = pools.machine_settings(pool, findings, machines)
         seen = expected | seen | ({"template": None} if models else {})
         if models:

@@ -46,6 +46,8 @@ class Body:
             reason = NOT_LITERAL if turns is None else f"makes more than {_MOST_COPIES} copies"
             self.refuse("for_each" if "for_each" in self.arguments else "count", reason)
             return []
+        if not turns:
+            self.scope.findings.notes.ignore("Resources and modules of which Terraform makes none", self.origin)
         return [(key, Body(scope, self._static, self.section, self.origin)) for key, scope in turns]
 
     def loose(self, *keys: str) -> Any:

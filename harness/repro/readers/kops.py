@@ -203,11 +203,10 @@ def _pool(findings: Findings, cluster: Object, spec: Object, origin: str, machin
         disk=f"{spec.get('rootVolume', {}).get('size', spec.get('rootVolumeSize', 128))}Gi",
     )
     is_spot = policy.get("onDemandAboveBase", 100) < 100 or "maxPrice" in spec
-    is_spot &= "prioritized" not in policy.get("spotAllocationStrategy", "")
-    pool.list_types(
-        policy.get("instances") or spec.get("machineType", "").split(","),
-        gets_any=is_spot or policy.get("onDemandAllocationStrategy") == "lowest-price",
+    key, usual = (
+        ("spotAllocationStrategy", "lowest-price") if is_spot else ("onDemandAllocationStrategy", "prioritized")
     )
+    pool.list_types(policy.get("instances") or spec.get("machineType", "").split(","), policy.get(key, usual))
     if spec.get("manager") == "Karpenter":
         findings.refuse("manager", f"{origin}: Karpenter adds the nodes of {name}, and a replay does not run it")
     if requirements := policy.get("instanceRequirements"):

@@ -64,7 +64,7 @@ def _words(value: Any) -> list[str]:
     return words
 
 
-def _runs_a_subject(findings: Findings, pod_spec: Any, origin: str) -> bool:
+def runs_a_subject(findings: Findings, pod_spec: Any, origin: str) -> bool:
     """If so, its flags are taken."""
     containers = pod_spec.get("containers") if isinstance(pod_spec, dict) else None
     subjects = [
@@ -104,7 +104,7 @@ def read_controller(kind: str, findings: Findings, document: Object, origin: str
     template = own_spec.get("template") if isinstance(own_spec, dict) else None
     is_owned = isinstance(document.get("metadata"), dict) and document["metadata"].get("ownerReferences")
     runs_subject = (
-        not is_owned and isinstance(template, dict) and _runs_a_subject(findings, template.get("spec"), origin)
+        not is_owned and isinstance(template, dict) and runs_a_subject(findings, template.get("spec"), origin)
     )
     if runs_subject and not document.get("status"):
         # Such a manifest often has placeholders, and none of it is deployed.
@@ -145,7 +145,7 @@ def _read_pod(findings: Findings, document: Object, origin: str, *, may_fit: boo
         statuses = state["containerStatuses"] if isinstance(state.get("containerStatuses"), list) else ()
         are_ready = (str(each.get("ready")).lower() != "false" for each in statuses if isinstance(each, dict))
         pod["isUnready"] = phase == "Pending" or not all(are_ready)
-    _runs_a_subject(findings, document["spec"], origin)
+    runs_a_subject(findings, document["spec"], origin)
     _recall(findings, (document.get("metadata") or {}).get("annotations") or {}, origin)
     findings.add(pod, origin)
 

@@ -43,6 +43,7 @@ def limits_and_options(pool: Pool) -> dict[str, Any]:
 
 
 def machine_settings(pool: Pool, findings: Findings, machines: MachineTypes) -> tuple[dict[str, Any], PlatformName]:
+    pool.machine_type = _delivered_type(pool, findings, machines)
     machine = _machine(pool, findings, machines)
     platform = platforms.of_pool(pool, machine, findings.platform)
     found, own = platforms.node_settings(pool, machine, platform), pool.settings
@@ -60,34 +61,43 @@ def machine_settings(pool: Pool, findings: Findings, machines: MachineTypes) -> 
             [*known_taints, *(kubelets.tagged_taint(*each) for each in _tagged(pool, "taint").items())]
         ),
     }
-    claims |= _of_mixed_types(pool, machine, findings, machines)
+    claims |= _promised_type(pool, findings, machines)
     _promise_tagged_resources(pool, found, claims)
     differences: dict[str, Any] = {key: claim for key, claim in claims.items() if claim != found[key]}
     _note(findings, pool, found, platform, differences)
     return found | {"template": Template(**differences) if differences else None}, platform
 
 
-def _of_mixed_types(pool: Pool, machine: MachineType, findings: Findings, machines: MachineTypes) -> dict[str, Any]:
-    """What the provider's template claims: it goes by the first type, whichever the cloud delivers."""
-    known = [each for name in pool.types if (each := machines.get(name))]
-    if len(pool.types) < 2 or not known:
-        return {}
-    if pool.has_final_type:
-        findings.notes.guess("While a group of mixed types is empty, the autoscaler expects its first", pool.name)
-        return {"cpu": known[0].cpu, "memory": known[0].memory, "gpus": known[0].gpus}
-    if not pool.gets_any_type:
-        findings.notes.guess(
-            "A group whose cloud tries its types in order gets the first", f"{pool.name} ({pool.types[0]})"
-        )
-    elif len(known) == len(pool.types) and all(map(machine.is_like, known)):
-        findings.notes.guess("Of types of one size, a group gets its first", f"{pool.name} ({pool.types[0]})")
+def _delivered_type(pool: Pool, findings: Findings, machines: MachineTypes) -> str | None:
+    """Which of a group's types its cloud gives it."""
+    known = {name: each for name in pool.types if (each := machines.get(name))}
+    if pool.has_final_type or len(pool.types) < 2 or pool.types[0] not in known:
+        return pool.machine_type
+    chosen, is_all_known = pool.types[0], len(known) == len(pool.types)
+    if "prioritized" in pool.allocation:
+        sentence = "A group whose cloud tries its types in order gets the first"
+    elif is_all_known and all(map(known[chosen].is_like, known.values())):
+        sentence = "Of types of one size, a group gets its first"
+    elif is_all_known and "price" in pool.allocation:
+        chosen = min(known, key=lambda name: (known[name].gpus, amount(known[name].cpu), amount(known[name].memory)))
+        sentence = "A group whose cloud goes by price gets its smallest type; --node-group NAME=TYPE gives another"
     else:
         findings.refuse(
             None,
             f"{pool.origin}: the cloud may give {pool.name} any of {', '.join(pool.types)}, which are not alike. "
-            f"Say which it gives, such as with --node-group {pool.name}={pool.types[0]}",
+            f"Say which it gives, such as with --node-group {pool.name}={chosen}",
         )
-    return {}
+        return chosen
+    findings.notes.guess(sentence, f"{pool.name} ({chosen})")
+    return chosen
+
+
+def _promised_type(pool: Pool, findings: Findings, machines: MachineTypes) -> dict[str, Any]:
+    """The provider's template goes by a group's first type, whichever the cloud delivers."""
+    if not pool.types[1:] or pool.types[0] == pool.machine_type or not (first := machines.get(pool.types[0])):
+        return {}
+    findings.notes.guess("While a group of mixed types is empty, the autoscaler expects its first", pool.name)
+    return {"cpu": first.cpu, "memory": first.memory, "gpus": first.gpus}
 
 
 def zone_settings(zones: list[str]) -> dict[str, Any]:

@@ -48,7 +48,7 @@ _STRUCTURED = re.compile(
     rf"""(?:^[ \t]*(?:- +)?|[{{,] ?)["']?(?:{"|".join(_TELLTALE_KEYS)})["']? ?:(?:\s|$|["{{\[])""", re.MULTILINE
 )
 _BEARING_KEY = re.compile(
-    r"""(?im)^[ \t-]{0,80}["']?(m(?:in|ax)_?(?:size|count)|(?:instance|machine)_?types?|vm_?size|"""
+    r"""(?im)^[ \t-]{0,80}["']?(m(?:in|ax)_?(?:size|count|nodes)|(?:instance|machine|vm)_?(?:types?|size)|"""
     r"""replicas|replicaCount|taints|topologyKey|node-selectors|requests|maxUnavailable)["']? {0,40}[:=]|"""
     r"""(?<![a-z])(m(?:in|ax)_?node_?count|agent_?vm_?size|scale_?down_?[a-z_]{1,40})["']? {0,40}[:=] ?\S|"""
     r"(node-template/|--(?:node-count|num-nodes|min-nodes|max-nodes|nodes-m(?:in|ax))[ =]\d)"
@@ -97,7 +97,7 @@ def _is_structured(lines: str) -> bool:
 
 
 def _pass_over(findings: Findings, lines: str, origin: str) -> None:
-    if not arguments.starts_as_log(lines) and (key := _BEARING_KEY.search(lines)):
+    if not arguments.starts_as_log(lines) and (key := _BEARING_KEY.search(re.sub(r"(?m)^[ \t]*#.*", "", lines))):
         advice = "Give a group with --node-group, and a workload as its whole manifest"
         findings.refuse(
             "unread", f"{origin}: this has `{key[key.lastindex or 0]}`, but is in no form that is read. {advice}"
@@ -276,7 +276,7 @@ def _reader_of_kind(kind: str, api_version: str, spec: Any) -> Reader | None:
         if api_version.startswith("cluster.x-k8s.io") or (not api_version and "'workers'" in repr(spec)):
             return cluster_api.read_cluster
         return kops.read_cluster if api_version.startswith("kops") or not api_version else None
-    if kind == "job" and "." in api_version and "template" not in keys:
+    if kind in ("job", "cronjob") and "." in api_version and "template" not in keys:
         return None
     return _BY_KIND.get(kind) or (cluster_api.read_template if cluster_api.is_template(kind) else None)
 

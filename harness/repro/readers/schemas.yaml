@@ -80,7 +80,7 @@ annotations:
 
 kinds:
   top:
-    # Only asked of a manifest in Terraform that is not a literal.
+    # Only asked of the manifests in Terraform, where these often have names that are not literals.
     harmless: >-
       Namespace Secret Service ServiceAccount Ingress* *Role *RoleBinding *Issuer Certificate *SecretStore ExternalSecret
       NetworkPolicy CustomResourceDefinition
@@ -236,7 +236,7 @@ kops-group:
       image instanceInterruptionBehavior instanceMetadata instanceProtection maxInstanceLifetime packages
       rollingUpdate rootVolumeDeleteOnTermination rootVolumeEncryption rootVolumeEncryptionKey rootVolumeIops
       rootVolumeOptimization rootVolumeThroughput rootVolumeType securityGroupOverride spotDurationInMinutes
-      sysctlParameters tenancy updatePolicy volumeMounts volumes volumeSize warmPool
+      sysctlParameters tenancy updatePolicy volumeMounts volumes volumeSize instanceLifecycle warmPool
   rootVolume: {harmless: type iops throughput optimization encryption encryptionKey}
   guestAccelerators: {harmless: acceleratorType}
   mixedInstancesPolicy:
@@ -422,4 +422,4 @@ commands:
       windows-admin-username windows-admin-password
   aws:
     harmless: cluster-name node-role region profile remote-access update-config kubernetes-version release-version output
-  kubectl: {harmless: image port dry-run output o context kubeconfig current-replicas timeout}
+  kubectl: {harmless: image port dry-run output o context kubeconfig current-replicas timeout cpu-percent cpu memory}

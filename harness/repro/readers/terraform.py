@@ -7,12 +7,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ...kube.objects import Object
-from ...model import documents
 from ...model.errors import InputError
-from . import chart, schemas, terraform_aks, terraform_eks, terraform_gke
+from . import chart, terraform_aks, terraform_eks, terraform_gke, terraform_kubernetes
 from .findings import Findings, Pasted, blaming
 from .hcl import Body
-from .hcl_values import Scope, is_literal, labelled, mappings, parse
+from .hcl_values import Scope, labelled, mappings, parse
 from .terraform_eks import Resources
 from .text import Block
 
@@ -33,9 +32,6 @@ _OF_A_GROUP = re.compile(
 _NAMES_THE_AUTOSCALER = re.compile("cluster[-_]autoscaler")
 _BLOCKS = {"resource", "module", "data", "variable", "locals", "output", "provider", "terraform"}
 _MOST_CALLS = 50
-_UNREAD_WORKLOAD = re.compile(
-    r"kubernetes_(deployment|stateful_set|daemon_?set|pod|job|cron_job|replication_controller|limit_range|resource_quota)"
-)
 
 
 def read(findings: Findings, block: Block) -> None:
@@ -103,26 +99,12 @@ def _read_resource(findings: Findings, kind: str, label: str, body: Body, resour
         _read_release(findings, body)
     elif _UNREAD_GROUP.search(kind):
         findings.refuse(kind, f"{body.origin} is a group that is not read; describe it with --node-group")
-    elif kind in ("kubectl_manifest", "kubernetes_manifest"):
-        _read_manifest(findings, kind, body)
-    elif _UNREAD_WORKLOAD.match(kind):
-        findings.refuse(kind, f"{body.origin} is not read; add its manifest")
+    elif terraform_kubernetes.is_object(kind):
+        terraform_kubernetes.read(findings, kind, label, body)
     elif kind == "aws_eks_addon":
         terraform_eks.add_addons(findings, [str(body.loose("addon_name"))])
     else:
         findings.kinds_ignored[kind[:63]] += 1
-
-
-def _read_manifest(findings: Findings, kind: str, body: Body) -> None:
-    manifest = body.loose("yaml_body", "manifest")
-    named = re.search(r"""\bkind['"]?: *['"]?(\w+)""", str(manifest))
-    if is_literal(manifest) and not body.arguments.keys() & {"count", "for_each"}:
-        parsed = documents.parse(manifest, body.origin) if isinstance(manifest, str) else [manifest]
-        findings.kept["objects"] += [Pasted(each, body.origin) for each in parsed]
-    elif named and schemas.is_harmless("kinds", named[1]):
-        findings.kinds_ignored[named[1]] += 1
-    else:
-        findings.refuse(kind, f"{body.origin} is not a literal; add its manifest")
 
 
 def _read_module(findings: Findings, label: str, body: Body, own_files: list[Pasted], resources: Resources) -> None:

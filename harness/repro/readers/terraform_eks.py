@@ -8,7 +8,7 @@ from .. import fields
 from ..fields import boolean, integer, text, texts
 from . import eksctl, kubelets, pools
 from .findings import Findings, Pool, given
-from .hcl import Body
+from .hcl import NOT_LITERAL, Body
 from .hcl_values import is_literal, mappings
 
 Resources = dict[tuple[str, str], Body]
@@ -117,10 +117,26 @@ def _module_pool(findings: Findings, name: str, body: Body, resources: Resources
     )
     if not body.arguments.keys() & {"instance_types", "instance_type"} and by_eks:
         pool.machine_type = "t3.medium"
+    mix = body.loose("mixed_instances_policy")
+    if body.get(boolean, "use_mixed_instances_policy"):
+        _read_mix(pool, body, mix)
     taints = body.get(fields.as_given, "taints") or []
     pool.settings["taints"] = kubelets.taints(list(taints.values()) if isinstance(taints, dict) else taints)
     _read_launch_template(findings, pool, body)
     return pool
+
+
+def _read_mix(pool: Pool, body: Body, mix: Any) -> None:
+    if not (isinstance(mix, dict) and is_literal(mix)):
+        body.refuse("mixed_instances_policy", NOT_LITERAL)
+        return
+    shares = texts(mix.get("instances_distribution") or {})
+    is_spot = integer(shares.get("on_demand_percentage_above_base_capacity") or 100) < 100
+    overrides = mappings(mix.get("override") or fields.whole(mix.get("launch_template") or {}).get("override"))
+    types = [text(each["instance_type"]) for each in overrides if each.get("instance_type")]
+    pool.list_types(
+        types or pool.types, shares.get("spot_allocation_strategy", "lowest-price") if is_spot else "prioritized"
+    )
 
 
 def _pool(
@@ -150,7 +166,7 @@ def _pool(
         os="windows" if str(body.loose("ami_type")).startswith("WINDOWS") else "linux",
         disk=f"{disk}Gi" if disk else None,
     )
-    pool.list_types(types, gets_any=is_spot)
+    pool.list_types(types, eksctl.MANAGED_SPOT if is_spot else "prioritized")
     pool.open_sizes = body.open_sizes
     subnets = body.loose("subnet_ids", "subnets")
     zones = [_zone_of(each, resources) for each in subnets] if isinstance(subnets, list) else []

@@ -82,6 +82,9 @@ class Workloads:
             if target := self._controllers.get(scale.item["target"]):
                 (least, most), spec = scale.item["bounds"], target.item["spec"]
                 spec["replicas"] = min(max(spec.get("replicas", 1), least), most)
+            elif scale.item.get("isCommand") and (self._controllers or self._findings.objects["Pod"]):
+                kind, _, name = scale.item["target"]
+                self._findings.refuse("commands", f"{scale.origin}: this scales the {kind} {name}; add its manifest")
 
     def _top(self, identity: Identity, pod: Object | None = None) -> Identity:
         """The controller's own controller, if that is one of Kubernetes'."""

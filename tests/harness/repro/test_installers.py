@@ -160,6 +160,7 @@ def test_a_command_inside_a_pod_is_that_pods_own(paste):
         ("eksctl create cluster --nodes 1\neksctl create cluster --nodes 2\n", "clusters"),
         ("kops create cluster --zones us-east-1a --networking novelty", "novelty"),
         ("kubectl taint nodes a b=c:NoSchedule", "commands"),
+        (f"kubectl scale deploy other --replicas 3{WEB}", "commands"),
         ("helm install ca autoscaler/cluster-autoscaler -f mine.yaml", "values"),
         ("ca --expander=random --nodes=$LEAST:$MOST:a", "nodes"),
         ('module "a" {\n source = "./pool"\n max_size = 3\n}\n', "max_size"),
@@ -199,6 +200,26 @@ def test_a_module_gets_its_variables_from_its_call_and_the_root_from_tfvars(tmp_
         (tmp_path / name).write_text(content)
 
     assert summary(assembly.read(str(tmp_path / name) for name in files)) == {"a": ("t3.medium", 1, 1, 8)}
+
+
+def test_a_deployment_of_terraforms_kubernetes_provider_is_read(paste):
+    container = 'container {\n name = "a"\n image = var.image\n resources {\n requests = {cpu = "2"}\n }\n }'
+    pod = f'spec {{\n {container}\n toleration {{\n key = "b"\n operator = "Exists"\n }}\n }}'
+    body = f"metadata {{\n name = var.name\n }}\n spec {{\n replicas = 4\n template {{\n {pod}\n }}\n }}"
+
+    workload = made(paste(f'resource "kubernetes_deployment_v1" "shop" {{\n {body}\n}}\n'))["shop"]
+
+    assert (workload.replicas, workload.template["spec"]["tolerations"]) == (4, [{"key": "b", "operator": "Exists"}])
+    assert workload.template["spec"]["containers"][0]["resources"] == {"requests": {"cpu": "2"}}
+
+
+def test_a_machine_template_gives_its_gpus(paste):
+    machine = {"vcpuSockets": 2, "vcpusPerSocket": 2, "memorySize": "8Gi", "gpus": [{"name": "a"}]}
+    topology = {"workers": {"machineDeployments": [{"name": "a"}]}, "variables": [{"name": "b", "value": machine}]}
+
+    group = groups(paste(listed({"kind": "Cluster", "spec": {"topology": topology}})))["a"]
+
+    assert (group.cpu, group.memory, group.gpus) == (4, "8Gi", 1)
 
 
 def test_a_literal_manifest_in_terraform_is_read(paste):

@@ -248,11 +248,18 @@ def test_mixed_types_that_are_alike_or_tried_in_order_come_to_the_first(paste, s
     assert groups(paste(eksctl({"name": "a", "instanceTypes": ["m5.large", second], "spot": is_spot})))["a"].cpu == "2"
 
 
-def test_the_user_says_which_of_unlike_spot_types_comes_and_the_template_stays_the_first(paste):
-    pasted = eksctl({"name": "a", "instanceTypes": ["m5.2xlarge", "m5.large"], "spot": True})
+def test_a_cloud_that_goes_by_price_gives_the_smallest_type_and_the_template_stays_the_first(paste):
+    group = groups(paste(eksctl({"name": "a", "instanceTypes": ["m5.2xlarge", "m5.large"], "spot": True})))["a"]
 
-    with pytest.raises(InputError, match=r"not alike. .* --node-group a=m5.2xlarge"):
-        paste(pasted)
-
-    group = groups(paste(pasted, node_groups=["a=m5.large"]))["a"]
     assert (group.cpu, group.template.cpu) == ("2", "8")
+
+
+def test_the_user_says_which_of_unlike_types_a_cloud_has_spare(paste):
+    mix = {"instanceTypes": ["m5.large", "m5.2xlarge"], "onDemandPercentageAboveBaseCapacity": 0}
+    group = {"name": "a", "instancesDistribution": mix | {"spotAllocationStrategy": "capacity-optimized"}}
+
+    with pytest.raises(InputError, match=r"not alike. .* --node-group a=m5.large"):
+        paste(eksctl(group, section="nodeGroups"))
+
+    chosen = groups(paste(eksctl(group, section="nodeGroups"), node_groups=["a=m5.2xlarge"]))["a"]
+    assert (chosen.cpu, chosen.template.cpu) == ("8", "2")

@@ -298,6 +298,20 @@ def test_an_annotation_that_places_the_pods_of_a_custom_resource_is_refused(past
         paste(listed({"kind": "LeaderWorkerSet", "metadata": {"annotations": marks}, "spec": {"template": PODS}}))
 
 
+def test_later_priorities_replace_earlier_ones(paste):
+    reading = paste("priorities: |\n  9: [workers]\n", "priorities: |\n  5: [workers]\n")
+
+    assert list(reading.scenario.expander_priorities) == [5]
+
+
+def test_the_description_of_the_autoscalers_deployment_gives_its_flags(paste):
+    container = "   ca:\n    Image: cluster-autoscaler\n    Command:\n      --expander=most-pods\n"
+
+    reading = paste(f"Name: ca\nNamespace: ops\nSelector: a=b\nPod Template:\n  Containers:\n{container}")
+
+    assert reading.scenario.flags == ["--expander=most-pods"]
+
+
 def test_a_scheduler_configuration_matters_only_with_profiles(paste):
     plain = "kind: KubeSchedulerConfiguration\nclientConnection: {burst: 100}\n"
 
