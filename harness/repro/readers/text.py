@@ -30,6 +30,7 @@ _OPENING_WORDS = re.compile(r"\s*(?:#.*\n\s*){0,50}[A-Z*][^\s:={]*(?: [^\s:={]+)
 _LATER_KEY = re.compile(r"^[ >]*(?:- )?[a-z]\w+:(?:\s|$)", re.MULTILINE)
 _SHORT_FIRST_LINE = re.compile(r"\n{0,9} {0,40}[a-zA-Z]\w{0,60}: +[\w\"'][^\n]{0,200}\n( +)[a-zA-Z]\w{0,60}:\s")
 _TEMPLATE_ACTION = re.compile(r"(?:^ *|: +|- )\{\{", re.MULTILINE)
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
 _SPACE = re.compile(r"\s*")
 
 
@@ -60,6 +61,7 @@ def blocks(name: str) -> Iterator[Block]:
 
 def split(text: str, file: str) -> Iterator[Block]:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\N{NO-BREAK SPACE}", " ")
+    text = _COLOUR.sub("", text) if "\x1b" in text else text
     is_markdown = file.lower().endswith(".md") or (("```" in text or "~~~" in text) and _FENCE.search(text))
     if not (is_markdown or (_OPENING_WORDS.match(text, 0, 10_000) and _LATER_KEY.search(text))):
         yield from _with_here_documents(Block(text, file))

@@ -52,6 +52,7 @@ HABITS = [
     lambda pasted: textwrap.indent(pasted, "    "),
     lambda pasted: f"I see this:\n\n```yaml\n{pasted}```\n",
     lambda pasted: pasted.replace("\n", "\r\n"),
+    lambda pasted: pasted.replace("kind", "\x1b[1;33mkind\x1b[0m"),
 ]
 
 
