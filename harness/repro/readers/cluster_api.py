@@ -175,7 +175,8 @@ def _pool(findings: Findings, group: Object, origin: str) -> Pool:
         ),
         platform="none",
         open_sizes=open_sizes,
-        disk=capacity.get("ephemeral-disk"),
+        disk=capacity.get("ephemeral-disk") or _disk(infrastructure, machine),
+        is_disk_unstated="ephemeral-disk" not in capacity,
     )
     pool.tags = {
         f"{pools.TEMPLATE_TAG}autoscaling-options/{key.removeprefix(_OPTIONS)}": value
@@ -205,6 +206,13 @@ def _of_class(findings: Findings, name: str | None) -> Object:
 def _gpus(marks: Object, machine: dict[str, str], reported: dict[str, str]) -> int | None:
     count = marks.get("machine.openshift.io/GPU") or reported.get(GPU_RESOURCE) or machine.get("gpus")
     return integer(count) if count else None
+
+
+def _disk(infrastructure: Object, machine: dict[str, str]) -> str | None:
+    roots = [each for name in ("rootVolume", "osDisk") for each in _named(infrastructure, name)]
+    sizes = [each.get(key) for each in roots for key in ("size", "sizeGiB", "diskSizeGB")]
+    sizes += [machine.get(key) for key in ("diskGiB", "rootDeviceSize")]
+    return next((f"{size}Gi" for size in sizes if str(size).isdecimal()), machine.get("systemDiskSize"))
 
 
 def _cores(machine: dict[str, str]) -> str | int | None:

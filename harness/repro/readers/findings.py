@@ -57,6 +57,8 @@ class Pool:
     """Of Kubernetes."""
     os: str = "linux"
     disk: str | None = None
+    is_disk_unstated: bool = False
+    """Whether Cluster API's annotations, and so the autoscaler's template, leave the disk out."""
     kubelet: Kubelet = field(default_factory=Kubelet)
     parent: str | None = None
     """The pool of which this is the part in one zone."""

@@ -12,7 +12,7 @@ from .hcl_values import Scope, is_literal, labelled, mappings
 
 START = re.compile(
     r"""^[ \t]*(?:(?:resource|data)(?: +"?[\w-]+"?){2}|(?:module|variable|provider) +"?[\w-]+"?|locals|terraform|"""
-    r"\w*node_groups *=) *\{",
+    r"\w*node_groups *=) *\{|^[ \t]*worker_groups\w* *= *\[",
     re.MULTILINE,
 )
 _META_ARGUMENTS = {"depends_on", "lifecycle", "timeouts", "provider", "providers", "count", "for_each", "dynamic"}

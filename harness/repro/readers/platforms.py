@@ -122,7 +122,7 @@ def node_settings(pool: Pool, machine: MachineType, platform: PlatformName) -> d
 def template_claims(pool: Pool, machine: MachineType, platform: PlatformName) -> dict[str, Any]:
     """The AWS and Azure providers take all of a machine to be free for 110 pods, and AWS's knows of no disk."""
     if platform == "none":
-        return {"resources": pool.settings.get("resources", {})} if pool.platform and not pool.disk else {}
+        return {"resources": pool.settings.get("resources", {})} if pool.is_disk_unstated else {}
     if machine.cloud not in ("aws", "azure"):
         return {}
     return {"pods": 110, "reserved": {}} | ({"resources": {}} if machine.cloud == "aws" else {})

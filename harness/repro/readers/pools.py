@@ -46,6 +46,12 @@ def machine_settings(pool: Pool, findings: Findings, machines: MachineTypes) -> 
     pool.machine_type = _delivered_type(pool, findings, machines)
     machine = _machine(pool, findings, machines)
     platform = platforms.of_pool(pool, machine, findings.platform)
+    if platform == "eks" and pool.os == "windows" and not pool.kubelet.max_pods:
+        findings.refuse(
+            None,
+            f"{pool.origin}: Windows gives pods the addresses of one network interface only. "
+            f"Say how many fit, with --node-group {pool.name}=,pods=N",
+        )
     found, own = platforms.node_settings(pool, machine, platform), pool.settings
     known_labels, known_taints = found["labels"] | own.get("labels", {}), [*found["taints"], *own.get("taints", ())]
     found |= {

@@ -236,7 +236,7 @@ kops-group:
       image instanceInterruptionBehavior instanceMetadata instanceProtection maxInstanceLifetime packages
       rollingUpdate rootVolumeDeleteOnTermination rootVolumeEncryption rootVolumeEncryptionKey rootVolumeIops
       rootVolumeOptimization rootVolumeThroughput rootVolumeType securityGroupOverride spotDurationInMinutes
-      sysctlParameters tenancy updatePolicy volumeMounts volumes volumeSize instanceLifecycle warmPool
+      sysctlParameters tenancy updatePolicy volumeMounts volumes volumeSize instanceLifecycle warmPool kubernetesVersion
   rootVolume: {harmless: type iops throughput optimization encryption encryptionKey}
   guestAccelerators: {harmless: acceleratorType}
   mixedInstancesPolicy:
@@ -324,6 +324,15 @@ terraform:
       additional_security_group_ids spot_price public_ip platform create_placement_group
       image_id iam_instance_profile security_group_ids security_groups associate_public_ip_address monitoring
       tag_specifications health_check_type health_check_grace_period target_group_arns
+      partition account_id cluster_* launch_template_* update_*default_version disable_api_termination kernel_id
+      ram_disk_id enclave_* maintenance_options license_specifications private_dns_name_options
+      additional_cluster_dns_ips instance_initiated_shutdown_behavior ignore_failed_scaling_activities context
+      capacity_rebalance default_instance_warmup default_cooldown protect_from_scale_in placement_group
+      placement_tenancy *force_delete termination_policies max_instance_lifetime enabled_metrics metrics_granularity
+      *initial_lifecycle_hooks instance_maintenance_policy ami_id_windows root_iops root_volume_throughput
+      root_block_device_name* root_kms_key_id root_encrypted load_balancers additional_ebs_volumes warm_pool snapshot_id
+      eni_delete interface_type cpu_credits market_type metadata_http_* on_demand_base_capacity spot_instance_pools
+      spot_max_price instance_refresh_*
   google_container_node_pool: &gke-pool
     harmless: >-
       project name_prefix version management upgrade_settings placement_policy network_config queued_provisioning
@@ -375,7 +384,9 @@ terraform:
       maintenance_window_node_os local_account_disabled azure_policy_enabled http_application_routing_enabled
       ingress_application_gateway web_app_routing disk_encryption_set_id key_management_service run_command_enabled
       image_cleaner_enabled image_cleaner_interval_hours storage_profile workload_autoscaler_profile http_proxy_config
-      cost_analysis_enabled upgrade_override aci_connector_linux
+      cost_analysis_enabled upgrade_override aci_connector_linux public_network_access_enabled
+      ai_toolchain_operator_enabled custom_ca_trust_certificates_base64 edge_zone bootstrap_profile
+      enable_pod_security_policy
 
 # The options of commands that commands.yaml does not place.
 commands:

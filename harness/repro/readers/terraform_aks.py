@@ -16,7 +16,10 @@ _FLAGS = {
     "scale_down_unneeded": "scale-down-unneeded-time",
     "scale_down_unready": "scale-down-unready-time",
 }
-_ADDONS = ("addon_profile", "oms_agent", "monitor_metrics", "microsoft_defender", "key_vault_secrets_provider")
+_ADDONS = (
+    *("addon_profile", "oms_agent", "monitor_metrics", "microsoft_defender", "key_vault_secrets_provider"),
+    *("service_mesh_profile", "open_service_mesh_enabled", "confidential_computing"),
+)
 _SPOT = "kubernetes.azure.com/scalesetpriority"
 
 

@@ -21,10 +21,12 @@ _SECTIONS = {
     "node_groups": ("node_groups_defaults", True),
     "self_managed_node_groups": ("self_managed_node_group_defaults", False),
     "worker_groups": ("workers_group_defaults", False),
+    "worker_groups_launch_template": ("workers_group_defaults", False),
 }
+_ON_DEMAND = "on_demand_percentage_above_base_capacity"
 _SCRIPTS = (
     *("bootstrap_extra_args", "kubelet_extra_args", "pre_bootstrap_user_data", "post_bootstrap_user_data"),
-    *("cloudinit_pre_nodeadm", "cloudinit_post_nodeadm", "user_data"),
+    *("cloudinit_pre_nodeadm", "cloudinit_post_nodeadm", "user_data", "pre_userdata", "additional_userdata"),
 )
 
 
@@ -76,7 +78,9 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
             module.refuse(key, "or its defaults are not literals; write their values")
             continue
         entries = (
-            section.items() if isinstance(section, dict) else ((f"workers-{n}", each) for n, each in enumerate(section))
+            section.items()
+            if isinstance(section, dict)
+            else [(f"workers-{number}", each) for number, each in enumerate(section, len(found))]
         )
         shared = given(subnet_ids=module.loose("subnet_ids", "subnets")) | defaults
         found += [
@@ -120,6 +124,10 @@ def _module_pool(findings: Findings, name: str, body: Body, resources: Resources
     mix = body.loose("mixed_instances_policy")
     if body.get(boolean, "use_mixed_instances_policy"):
         _read_mix(pool, body, mix)
+    if overrides := body.literal([text], "override_instance_types"):
+        shares = {key: body.get(text, key) for key in (_ON_DEMAND, "spot_allocation_strategy")}
+        _list_mix(pool, overrides, {_ON_DEMAND: "0"} | given(**shares))
+    pool.settings |= given(faults=eksctl.suspended(body.get([text], "suspended_processes") or ()))
     taints = body.get(fields.as_given, "taints") or []
     pool.settings["taints"] = kubelets.taints(list(taints.values()) if isinstance(taints, dict) else taints)
     _read_launch_template(findings, pool, body)
@@ -130,13 +138,14 @@ def _read_mix(pool: Pool, body: Body, mix: Any) -> None:
     if not (isinstance(mix, dict) and is_literal(mix)):
         body.refuse("mixed_instances_policy", NOT_LITERAL)
         return
-    shares = texts(mix.get("instances_distribution") or {})
-    is_spot = integer(shares.get("on_demand_percentage_above_base_capacity") or 100) < 100
     overrides = mappings(mix.get("override") or fields.whole(mix.get("launch_template") or {}).get("override"))
     types = [text(each["instance_type"]) for each in overrides if each.get("instance_type")]
-    pool.list_types(
-        types or pool.types, shares.get("spot_allocation_strategy", "lowest-price") if is_spot else "prioritized"
-    )
+    _list_mix(pool, types or pool.types, texts(mix.get("instances_distribution") or {}))
+
+
+def _list_mix(pool: Pool, types: list[str], shares: dict[str, str]) -> None:
+    is_spot = integer(shares.get(_ON_DEMAND) or 100) < 100
+    pool.list_types(types, shares.get("spot_allocation_strategy", "lowest-price") if is_spot else "prioritized")
 
 
 def _pool(

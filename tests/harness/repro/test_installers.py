@@ -242,3 +242,33 @@ def test_dynamic_blocks_and_labels_that_are_not_literals(paste):
     assert (group.taints, group.labels["team"]) == (["x:NoSchedule"], "data")
     with pytest.raises(InputError, match="pods select by the label stage"):
         paste(pool, listed(deployment(nodeSelector={"stage": "test"})))
+
+
+def test_windows_on_eks_needs_its_number_of_pods(paste):
+    pasted = POOL % 'ami_type = "WINDOWS_CORE_2022_x86_64"'
+
+    with pytest.raises(InputError, match="--node-group a=,pods=N"):
+        paste(pasted)
+    assert groups(paste(pasted, node_groups=["a=,pods=5"]))["a"].pods == 5
+
+
+def test_the_modules_two_lists_of_workers_are_both_read(paste):
+    pasted = (
+        'worker_groups = [{instance_type = "m5.large", suspended_processes = ["Launch"]}]\n'
+        'worker_groups_launch_template = [{override_instance_types = ["c5.xlarge", "c5.large"], asg_max_size = 7}]\n'
+    )
+
+    reading = paste(pasted, node_groups=())
+
+    assert summary(reading) == {"workers-0": ("m5.large", 1, 1, 3), "workers-1": ("c5.large", 1, 1, 7)}
+    assert groups(reading)["workers-0"].faults.stock == 0
+
+
+def test_a_machine_templates_disk_is_unknown_to_the_autoscaler(paste):
+    machine = {"instanceType": "m5.large", "rootVolume": {"size": 40}}
+    template = {"kind": "AWSMachineTemplate", "metadata": {"name": "m"}, "spec": {"template": {"spec": machine}}}
+    spec = {"template": {"spec": {"infrastructureRef": {"kind": "AWSMachineTemplate", "name": "m"}}}}
+
+    group = groups(paste(listed(template, {"kind": "MachineDeployment", "metadata": {"name": "a"}, "spec": spec})))["a"]
+
+    assert (group.resources["ephemeral-storage"], group.template.resources) == ("40Gi", {})
