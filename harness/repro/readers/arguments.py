@@ -24,9 +24,12 @@ _HELM_SETTING = re.compile(r"""(?:extraArgs\.)["']?([\w-]+)["']?=["']?((?:\\,|[^
 _HELM_GROUP = re.compile(
     r"""autoscalingGroups\w{0,10}\\?\[(\d{1,4})\\?\]\.(name|minSize|maxSize)["']?=["']?([^\s,"']*)"""
 )
+_USAGE = re.compile(r" *--[\w-]+ (?:int|float|duration|string)\w*  ")
 _VARIABLE = re.compile(r"\$[({\w]|\{\{")
 _TELLTALES = ("cloud-provider", "node-group-auto-discovery", "nodes", "scan-interval")
-_OTHER_COMMAND = re.compile(r"\b(helm|kubectl|eksctl|kops|gcloud|az|aws|docker|kubelet|terraform)(?: +[a-z-])")
+_OTHER_COMMAND = re.compile(
+    r"(?<![\w=-])(?<!provider )(helm|kubectl|eksctl|kops|gcloud|az|aws|docker|kubelet|terraform)(?: +[a-z-])"
+)
 _GCE_ZONE = re.compile(r"/zones/([a-z0-9-]{1,63})/")
 _MOST_FLAGS = 1000
 _LIMITS = re.compile(r"(\d{1,9}):(\d{1,9}):(.+)")
@@ -40,7 +43,7 @@ Flag = tuple[str, str | None]
 
 def in_text(text: str) -> list[Flag]:
     """None at all, unless some are an autoscaler's: any command has flags."""
-    found = [flag for line in text.splitlines() if "--" in line for flag in _in_line(line)]
+    found = [flag for line in text.splitlines() if "--" in line and not _USAGE.match(line) for flag in _in_line(line)]
     groups: dict[str, dict[str, str]] = {}
     for number, key, value in _HELM_GROUP.findall(text):
         groups.setdefault(number, {})[key] = value

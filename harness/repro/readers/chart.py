@@ -105,8 +105,17 @@ def _names_the_chart(mapping: Object) -> bool:
     return any(isinstance(name, str) and _NAME.search(name) for name in names)
 
 
+def _sets_nothing_of_weight(source: Any) -> bool:
+    """Flux can take a single value from elsewhere."""
+    first = str(source.get("targetPath", "")).partition(".")[0] if isinstance(source, dict) else ""
+    return first == "autoDiscovery" or schemas.is_harmless("chart", first)
+
+
 def _references(mapping: Object) -> Iterator[str]:
-    yield from (key for key in _ELSEWHERE if mapping.get(key))
+    for key in _ELSEWHERE:
+        sources = mapping[key] if isinstance(mapping.get(key), list) else [mapping.get(key)]
+        if any(each and not _sets_nothing_of_weight(each) for each in sources):
+            yield key
     listed = mapping.get("values")
     if isinstance(listed, list) and any(re.fullmatch(r"\S+\.(ya?ml|gotmpl)", str(each)) for each in listed):
         yield "values"

@@ -25,7 +25,8 @@ _CREATING = (
     r"aws +eks +create-nodegroup|kubectl +(?:-n +\S+ +)?(?:scale|autoscale|create +deploy(?:ment)?)"
 )
 _CHANGING = (
-    r"eksctl +scale|az +aks +(?:nodepool +)?(?:scale|update(?=.*(?:-count|autoscaler)))|"
+    r"eksctl +scale|kops +(?:edit|set) +(?:ig|instancegroups?)|"
+    r"az +aks +(?:nodepool +)?(?:scale|update(?=.*(?:-count|autoscaler)))|"
     r"gcloud +(?:alpha +|beta +)?container +\S+ +(?:resize|create-auto|update(?=.*(?:-nodes|autoscaling)))|"
     r"kubectl +(?:-n +\S+ +)?(?:taint|cordon|drain|label +nodes?|set +resources|run(?!.*--rm))"
 )
@@ -33,6 +34,7 @@ _COMMAND = re.compile(
     rf"(?:^(?P<indent>\s*){shell.PROMPT}|`{shell.PROMPT})(?:(?P<name>{_CREATING})|(?P<other>{_CHANGING}))(?= )"
 )
 _HELM_FILE = re.compile(r"\bhelm +(?:install|upgrade|template) (?=.*cluster-autoscaler).* (?:-f|--values)[ =](?!-)")
+_KOPS_FILE = re.compile(r"\bkops +(?:replace|create) .*(?:-f|--filename)[ =](?!-)")
 _TOOL = re.compile(r"\b(?:eksctl|kops|gcloud|az|aws|kubectl|helm) ")
 _MOST_COMMANDS = 200
 # Nothing hangs on these, so a variable may stand for them.
@@ -60,6 +62,8 @@ def take(findings: Findings, block: Block, *, is_structured: bool) -> Block:
         found = _COMMAND.search(line[:300]) if _TOOL.search(line) else None
         if _HELM_FILE.search(line[:1000]):
             findings.kept["values elsewhere"].append(Pasted({"key": "values"}, f"{block.origin}: helm"))
+        elif _KOPS_FILE.search(line[:300]):
+            findings.kept["kops files"].append(Pasted({}, f"{block.file}, line {block.first_line + numbers.start}"))
         elif found and not (is_structured and found["indent"] != ""):
             origin = f"{block.file}, line {block.first_line + numbers.start}"
             rest = shell.expand(line[found.end() :], findings.shell_variables)

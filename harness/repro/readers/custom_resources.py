@@ -75,8 +75,19 @@ def _read_workloads(findings: Findings, document: Object, parts: list[_Part], or
         if any(holder.get("schedulerName") for holder in part.holders):
             findings.notes.guess("The default scheduler stands in for others", f"{kind} {name}")
         # Another group's kind may be called Job too.
-        controller = {"metadata": own, "spec": {"replicas": count, "parallelism": count, "template": part.template}}
+        controller = {"metadata": own, "spec": {"replicas": count, "parallelism": count, "template": _template(part)}}
         kubernetes.read_controller(kubernetes.CUSTOM, findings, controller | {"kind": kind}, origin)
+
+
+def _template(part: _Part) -> Object:
+    """KubeRay runs Ray's own autoscaler beside the head."""
+    cluster = next((each for each in part.holders if each.get("enableInTreeAutoscaling") in ("true", True)), None)
+    if not cluster or part.holders[-1] is not cluster.get("headGroupSpec"):
+        return part.template
+    resources = fields.whole(cluster.get("autoscalerOptions") or {}).get("resources")
+    sidecar = {"name": "autoscaler", "resources": resources or {"requests": {"cpu": "500m", "memory": "512Mi"}}}
+    spec = part.template["spec"]
+    return part.template | {"spec": spec | {"containers": [*spec["containers"], sidecar]}}
 
 
 def _count(part: _Part) -> int:

@@ -102,8 +102,12 @@ def add_addons(findings: Findings, names: Iterable[str]) -> None:
             findings.notes.guess(platforms.UNSIZED_ADDONS, name)
 
 
-def delegates_prefixes(cni_settings: str) -> bool:
-    return bool(re.search(r"ENABLE_PREFIX_DELEGATION\W{1,12}true", cni_settings))
+def apply_cni_settings(pool: Pool, settings: str) -> None:
+    """Only a group that EKS manages follows them."""
+    if pool.is_eks_managed and re.search(r"ENABLE_PREFIX_DELEGATION\W{1,12}true", settings):
+        pool.kubelet.max_pods = pool.kubelet.max_pods or MOST_PODS_WITH_PREFIXES
+    if pool.is_eks_managed and re.search(r"CUSTOM_NETWORK_CFG(?!\W{1,12}false)", settings):
+        pool.why_fewer_pods = "the CNI's custom networking"
 
 
 def suspended(processes: Iterable[str]) -> Faults | None:
@@ -198,7 +202,8 @@ def _choose_zones(pool: Pool, cluster: Object, group: Object) -> None:
 def _configure_kubelet(findings: Findings, pool: Pool, cluster: Object, group: Object) -> None:
     kubelet, cni = pool.kubelet, " ".join(each.get("configurationValues", "") for each in cluster.get("addons", ()))
     is_ipv6 = cluster.get("kubernetesNetworkConfig", {}).get("ipFamily", "").lower() == "ipv6"
-    if pool.is_eks_managed and (is_ipv6 or delegates_prefixes(cni)):
+    apply_cni_settings(pool, cni)
+    if pool.is_eks_managed and is_ipv6:
         kubelet.max_pods = MOST_PODS_WITH_PREFIXES
     kubelet.max_pods = group.get("maxPodsPerNode") or kubelet.max_pods
     for settings in (

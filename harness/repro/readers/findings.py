@@ -66,6 +66,8 @@ class Pool:
     """All that its file lists. The autoscaler expects the first."""
     allocation: str = "prioritized"
     """The strategy by which the cloud chooses among them, as AWS names it."""
+    why_fewer_pods: str = ""
+    """What lets fewer pods fit than its type usually has addresses for."""
     open_sizes: list[str] = field(default_factory=list)
     """The fields of its size and limits for which a variable stands."""
 

@@ -74,6 +74,18 @@ def labelled(value: Any) -> Iterator[tuple[str, Object]]:
     return ((label, body) for each in mappings(value) for label, body in each.items() if isinstance(body, dict))
 
 
+def _names_of_resources(document: Object) -> Object:
+    """Pods refer to pools and to other objects by these."""
+    found = {}
+    for kind, of_kind in labelled(document.get("resource")):
+        for label, body in labelled(of_kind):
+            if kind.endswith(("node_pool", "node_group")):
+                found |= {f"${{{kind}.{label}.{key}}}": body[key] for key in body.keys() & {"name", "node_group_name"}}
+            for name in (each["name"] for each in mappings(body.get("metadata")) if "name" in each):
+                found |= {f"${{{kind}.{label}.metadata{first}.name}}": name for first in ("[0]", ".0")}
+    return found
+
+
 class Scope:
     """The variables and locals of one module. An expression that they do not decide stays as it is written."""
 
@@ -84,7 +96,9 @@ class Scope:
         self._names: ChainMap[str, Any] = ChainMap({f"var.{name}": value for name, value in (inputs or {}).items()})
         self._defaulted: set[str] = set()
         self._types_have_defaults = False
+        self._names_of_resources: Object = {}
         for document in documents:
+            self._names_of_resources |= _names_of_resources(document)
             for block in mappings(document.get("locals")):
                 self._names.update({f"local.{name}": value for name, value in block.items()})
             for name, variable in labelled(document.get("variable")):
@@ -117,6 +131,8 @@ class Scope:
             return {str(self.resolve(key, depth + 1)): self.resolve(each, depth + 1) for key, each in value.items()}
         if not isinstance(value, str):
             return None if value is None else fields.text(value)
+        if value in self._names_of_resources:
+            return self.resolve(self._names_of_resources[value], depth + 1)
         if whole := _REFERENCE.fullmatch(value):
             return self._look_up(whole, depth)
         if comprehension := _FOR.fullmatch(value):

@@ -154,6 +154,11 @@ def read_group(findings: Findings, item: Object, origin: str) -> None:
 
 
 def finish(findings: Findings, machines: MachineTypes) -> None:
+    of_files = {each.origin for each in findings.kept["kops group"]} - {
+        each.origin for each in findings.kept["commands"]
+    }
+    for pasted in [] if of_files else findings.kept["kops files"]:
+        findings.refuse("commands", f"{pasted.origin}: kops takes its groups from a file that is not given; add it")
     cluster: Object = {}
     for pasted in findings.kept["kops cluster"]:
         cluster |= {key: value for key, value in pasted.item.items() if value}

@@ -46,10 +46,11 @@ def machine_settings(pool: Pool, findings: Findings, machines: MachineTypes) -> 
     pool.machine_type = _delivered_type(pool, findings, machines)
     machine = _machine(pool, findings, machines)
     platform = platforms.of_pool(pool, machine, findings.platform)
-    if platform == "eks" and pool.os == "windows" and not pool.kubelet.max_pods:
+    fewer = "Windows" if platform == "eks" and pool.os == "windows" else pool.why_fewer_pods
+    if fewer and not pool.kubelet.max_pods:
         findings.refuse(
             None,
-            f"{pool.origin}: Windows gives pods the addresses of one network interface only. "
+            f"{pool.origin}: {fewer} leaves fewer addresses for pods. "
             f"Say how many fit, with --node-group {pool.name}=,pods=N",
         )
     found, own = platforms.node_settings(pool, machine, platform), pool.settings

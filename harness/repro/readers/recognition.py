@@ -51,7 +51,8 @@ _BEARING_KEY = re.compile(
     r"""(?im)^[ \t-]{0,80}["']?(m(?:in|ax)_?(?:size|count|nodes)|(?:instance|machine|vm)_?(?:types?|size)|"""
     r"""replicas|replicaCount|taints|topologyKey|node-selectors|requests|maxUnavailable)["']? {0,40}[:=]|"""
     r"""(?<![a-z])(m(?:in|ax)_?node_?count|agent_?vm_?size|scale_?down_?[a-z_]{1,40})["']? {0,40}[:=] ?\S|"""
-    r"(node-template/|--(?:node-count|num-nodes|min-nodes|max-nodes|nodes-m(?:in|ax))[ =]\d)"
+    r"(node-template/|--register-with-taints|--node-labels|"
+    r"--(?:node-count|num-nodes|min-nodes|max-nodes|nodes-m(?:in|ax))[ =]\d)"
 )
 _YAML_AGAIN = re.compile(r"^(?:---$|apiVersion:|kind:)", re.MULTILINE)
 _TELLTALE_REACH = 2**20
@@ -85,7 +86,12 @@ def read_inner_objects(findings: Findings) -> None:
     """Those that Helm values or Terraform hold."""
     while findings.kept["objects"]:
         inner = findings.kept["objects"].pop()
-        _read_document(findings, inner.item, inner.origin)
+        try:
+            _read_document(findings, inner.item, inner.origin)
+        except InputError as error:
+            if "${" not in str(error):
+                raise
+            findings.refuse("expressions", f"{error}; write the value of this expression")
 
 
 def explain_input() -> str:

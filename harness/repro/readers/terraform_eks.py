@@ -61,7 +61,7 @@ def read_group(findings: Findings, label: str, body: Body, resources: Resources)
     if not body.arguments.keys() & {"instance_types", "launch_template"}:
         pool.machine_type = "t3.medium"
     addons = (each for (kind, _), each in resources.items() if kind == "aws_eks_addon")
-    _delegate_prefixes(pool, repr([each.arguments for each in addons]))
+    eksctl.apply_cni_settings(pool, repr([each.arguments for each in addons]))
     findings.add_pool(pool)
 
 
@@ -90,12 +90,14 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
         has_template = "false" not in (arguments.get(f"{verb}_launch_template") for verb in ("use_custom", "create"))
         if by_eks and has_template and arguments.pop("disk_size", None):
             findings.notes.ignore("`disk_size`, which the module drops unless use_custom_launch_template is false")
+        if arguments.pop("k8s_labels", None):
+            findings.notes.ignore("`k8s_labels`, which the module has dropped since it has eks_managed_node_groups")
     addons = module.loose("addons", "cluster_addons") if found else None
     for name, arguments, by_eks in found:
         body = Body(module.scope, arguments, "eks_module_group", f"{module.origin}: {name}")
         if body.get(boolean, "create") is not False:
             pool = _module_pool(findings, name, body, resources, by_eks=by_eks)
-            _delegate_prefixes(pool, repr(addons))
+            eksctl.apply_cni_settings(pool, repr(addons))
             findings.add_pool(pool)
             body.classify_the_rest()
     if isinstance(addons, dict):
@@ -201,8 +203,3 @@ def _read_launch_template(findings: Findings, pool: Pool, body: Body) -> None:
         kubelets.read_script(findings, pool.kubelet, "\n".join(parts), key, body.origin)
         if re.search(r"file(base64)?\(", str(script)):
             findings.notes.guess("User data that is not given changes nothing of the kubelet", pool.name)
-
-
-def _delegate_prefixes(pool: Pool, addons: str) -> None:
-    if pool.is_eks_managed and eksctl.delegates_prefixes(addons):
-        pool.kubelet.max_pods = pool.kubelet.max_pods or eksctl.MOST_PODS_WITH_PREFIXES

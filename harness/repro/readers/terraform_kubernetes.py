@@ -15,6 +15,7 @@ _KINDS = {
     for kind in (
         *("CronJob", "DaemonSet", "Deployment", "HorizontalPodAutoscaler", "Job", "LimitRange", "Pod"),
         *("PodDisruptionBudget", "PriorityClass", "ReplicationController", "ResourceQuota", "StatefulSet"),
+        "PersistentVolumeClaim",
     )
 }
 _RAW = ("kubectl_manifest", "kubernetes_manifest")

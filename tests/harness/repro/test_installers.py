@@ -252,6 +252,77 @@ def test_windows_on_eks_needs_its_number_of_pods(paste):
     assert groups(paste(pasted, node_groups=["a=,pods=5"]))["a"].pods == 5
 
 
+def test_custom_networking_needs_the_number_of_pods(paste):
+    settings = 'jsonencode({env = {AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG = "%s"}})'
+    pasted = POOL % "" + f'resource "aws_eks_addon" "cni" {{\n configuration_values = {settings}\n}}\n'
+
+    assert groups(paste(pasted % "false"))["a"].pods == 17
+    with pytest.raises(InputError, match="--node-group a=,pods=N"):
+        paste(pasted % "true")
+
+
+def test_a_script_that_replaces_its_groups_needs_their_file(paste):
+    script = "kops create cluster --zones eu-west-1a\nkops replace -f groups.yaml\n"
+
+    with pytest.raises(InputError, match="line 2: kops takes its groups from a file that is not given"):
+        paste(script)
+    assert groups(paste(script, "kops.yaml"))
+
+
+def test_the_module_drops_the_labels_of_its_older_releases(paste):
+    body = ' = {\n a = {k8s_labels = {team = "data"}}\n}\n'
+
+    assert "team" in groups(paste("node_groups" + body))["a"].labels
+    assert "team" not in groups(paste("eks_managed_node_groups" + body))["a"].labels
+
+
+def test_a_pod_may_name_a_pool_by_its_resource(paste):
+    spec = 'node_selector = {pool = aws_eks_node_group.a.node_group_name}\n container {\n name = "a"\n }'
+    pod = f'resource "kubernetes_pod" "b" {{\n spec {{\n {spec}\n }}\n}}\n'
+
+    assert made(paste(POOL % 'node_group_name = "big"', pod))["b"].template["spec"]["nodeSelector"] == {"pool": "big"}
+
+
+def test_an_object_that_hangs_on_an_expression_can_be_left_out(paste):
+    pod = 'resource "kubernetes_pod" "b" {\n spec {\n node_selector = {pool = var.pool}\n container {\n }\n }\n}\n'
+
+    with pytest.raises(InputError, match="--leave-out expressions"):
+        paste(WEB, pod)
+    assert "b" not in made(paste(WEB, pod, leave_out=["expressions"]))
+
+
+def test_a_release_needs_only_the_values_from_elsewhere_that_can_matter(paste):
+    def release(path):
+        spec = {"chart": {"spec": {"chart": "cluster-autoscaler"}}, "valuesFrom": [{"targetPath": path}]}
+        return listed({"kind": "HelmRelease", "spec": spec})
+
+    assert made(paste(WEB, release("awsRegion")))
+    with pytest.raises(InputError, match="`valuesFrom` names values"):
+        paste(WEB, release("extraArgs.expander"))
+
+
+@pytest.mark.parametrize("provider", ["--cloud-provider=aws", "--cloud-provider aws"])
+def test_an_unknown_flag_after_the_providers_name_is_refused(paste, provider):
+    with pytest.raises(InputError, match="--bal is not known"):
+        paste(WEB, f"./cluster-autoscaler {provider} --bal\n")
+
+
+def test_the_help_of_a_flag_does_not_set_it(paste):
+    usage = "--expander=random\n   --max-nodes-total int      Maximum number of nodes\n"
+
+    assert paste(WEB, usage).scenario.flags == ["--expander=random"]
+
+
+def test_rays_own_autoscaler_takes_room_beside_the_head(paste):
+    group = {"template": {"spec": {"containers": [{"name": "ray"}]}}}
+    spec = {"enableInTreeAutoscaling": True, "headGroupSpec": group, "workerGroupSpecs": [group | {"replicas": 2}]}
+
+    found = made(paste(listed({"apiVersion": "ray.io/v1", "kind": "RayCluster", "spec": spec})))
+
+    head, workers = (found[f"raycluster-{name}"].template["spec"]["containers"] for name in ("headgroupspec", "0"))
+    assert (head[1]["resources"], len(workers)) == ({"requests": {"cpu": "500m", "memory": "512Mi"}}, 1)
+
+
 def test_the_modules_two_lists_of_workers_are_both_read(paste):
     pasted = (
         'worker_groups = [{instance_type = "m5.large", suspended_processes = ["Launch"]}]\n'
