@@ -76,7 +76,7 @@ def labelled(value: Any) -> Iterator[tuple[str, Object]]:
 
 def _names_of_resources(document: Object) -> Object:
     """Pods refer to pools and to other objects by these."""
-    found = {}
+    found: Object = {}
     for kind, of_kind in labelled(document.get("resource")):
         for label, body in labelled(of_kind):
             if kind.endswith(("node_pool", "node_group")):

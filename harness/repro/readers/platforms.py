@@ -1,6 +1,6 @@
 """What EKS, GKE, AKS and kops make of a machine, and what their providers tell the autoscaler of an empty group.
 
-The rules are the platforms' published ones. docs/repro.md names the sources.
+The reservations are the platforms' published ones. docs/repro.md says how far the rest has been checked.
 """
 
 import math
