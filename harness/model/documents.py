@@ -65,7 +65,7 @@ def parse(data: bytes | str, origin: str, *, first_line: int = 1, max_values: in
 
 
 class _Builder:
-    """Makes values of libyaml's events, and refuses alias bombs, deep nesting and repeated keys as they come.
+    """Makes values of libyaml's events, and refuses alias bombs, deep nesting and contradicting keys as they come.
 
     PyYAML's own loader has no limits, and takes several times as long over a cluster's dump.
     """
@@ -110,17 +110,18 @@ class _Builder:
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         built: dict[str, Any] = {}
+        bases: list[Any] = []
         while type(event := self._next()) is not yaml.MappingEndEvent:
             key = event.value if type(event) is yaml.ScalarEvent and not event.anchor else self._value(event, depth)
             if type(key) is not str:
                 raise _refusal(event, "a key must be text; is this a template that has not been rendered?")
-            if key in built:
+            value = self._value(self._next(), depth)
+            if key == "<<":
+                bases[:0] = value if isinstance(value, list) else [value]
+            elif built.setdefault(sys.intern(key), value) is not value and built[key] != value:
                 raise _refusal(event, f"the key `{key}` is given twice")
-            built[sys.intern(key)] = self._value(self._next(), depth)
-        if "<<" not in built:
+        if not bases:
             return built
-        merged = built.pop("<<")
-        bases = merged if isinstance(merged, list) else [merged]
         if not all(isinstance(base, dict) for base in bases):
             raise _refusal(event, "`<<` takes mappings")
         return {key: value for base in reversed(bases) for key, value in base.items()} | built

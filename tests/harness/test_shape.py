@@ -157,3 +157,9 @@ def test_quantities_survive_being_written(millis):
     value = Decimal(millis) / 1000
 
     assert units.amount(units.quantity_text(value)) == value
+
+
+def test_a_repeated_key_that_is_not_ambiguous_is_read():
+    text = "a: &a {x: 1, y: 1}\nb: &b {y: 2}\nc: {<<: *a, <<: *b, z: 3, z: 3}"
+
+    assert documents.parse(text, "test")[0]["c"] == {"x": "1", "y": "2", "z": "3"}
