@@ -1,8 +1,11 @@
 """A Cluster Autoscaler under test."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from http import HTTPStatus
 from typing import Self
 
+import msgspec
 import yaml
 
 from ..environment.case import CaseEnvironment
@@ -85,6 +88,16 @@ class Autoscaler(Looping):
                 return sorted(batch)
         return []
 
+    def next_scale_up(self, *, within_loops: int = 3) -> dict[str, int]:
+        """Steps loop by loop, and returns the nodes that the first loop to ask for any asks of each group."""
+        earlier = len(self._environment.cloud.calls)
+        for _ in range(within_loops):
+            self.loop()
+            if increases := [call for call in self._environment.cloud.calls[earlier:] if call.action == "increase"]:
+                groups = {call.group for call in increases}
+                return {group: sum(call.count for call in increases if call.group == group) for group in groups}
+        return {}
+
     def finish_removals(self) -> Self:
         """Runs no loop until the nodes that it is removing have gone, as a long interval would."""
         self._environment.waits.until(lambda: not self.nodes_being_removed, "the nodes that are being removed to go")
@@ -106,6 +119,20 @@ class Autoscaler(Looping):
         if not isinstance(report, dict):
             raise SubjectError(f"the status in {namespace}/{name} is no YAML mapping: {text!r}")
         return report
+
+    def debugging_snapshot(self) -> Object:
+        """What `/snapshotz` answers. It needs `--debugging-snapshot-enabled`, and loops run until the answer comes."""
+        self.loop()
+        with ThreadPoolExecutor(1, "debugging snapshot") as thread:
+            request = thread.submit(self._subject.http_get, "/snapshotz")
+            self.wait_until(request.done, "the debugging snapshot")
+        answer = request.result()
+        if answer.status != HTTPStatus.OK:
+            raise SubjectError(f"/snapshotz answers {answer.status}: {answer.data[:200]!r}")
+        try:
+            return msgspec.json.decode(answer.data, type=Object)
+        except msgspec.DecodeError as error:
+            raise SubjectError(f"/snapshotz answers with no JSON object: {error}") from None
 
     def _before_first_loop(self) -> None:
         warm_up(self._environment, self._driver)

@@ -4,6 +4,8 @@ import pytest
 
 from scalecheck.providers.clusterapi.provider import ClusterApi
 
+from ..sources import pull
+
 pytestmark = [pytest.mark.ca, pytest.mark.provider("clusterapi")]
 
 CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
@@ -34,6 +36,7 @@ def start(cluster):
     return start
 
 
+@pull(8410, 9458)
 @pytest.mark.parametrize(
     ("version", "kind"),
     [
@@ -88,6 +91,7 @@ def test_the_infrastructure_template_gives_the_architecture(cluster, start, want
     assert cluster.groups["a"].added == added
 
 
+@pull(8713)
 @pytest.mark.needs("machine-labels")
 @pytest.mark.parametrize(("label", "added"), [("node.cluster.x-k8s.io/pool", 1), ("pool", 0)], ids=["copied", "kept"])
 def test_the_machine_template_gives_the_labels_that_reach_the_node(cluster, start, label, added):

@@ -108,3 +108,17 @@ def test_a_group_without_a_price_is_not_taken_for_free(cluster, grpc_provider):
         cluster.autoscaler("--expander=price").settle()
 
     assert [group.name for group in groups if group.added] == ["fair"]
+
+
+@pull(8520)
+@pytest.mark.parametrize(("allowed", "added"), [(False, 0), (True, 1)], ids=["off", "on"])
+def test_a_cordoned_node_can_stand_in_for_a_missing_template(cluster, grpc_provider, allowed, added):
+    """With --scale-from-unschedulable, new nodes are not expected to be cordoned like the group's only one."""
+    group = cluster.node_group("a", size=1, min=1)
+    group.nodes[0].cordon()
+    cluster.deployment("web", cpu=3)
+
+    with grpc_provider.failing("NodeGroupTemplateNodeInfo", status="UNIMPLEMENTED"):
+        cluster.autoscaler(f"--scale-from-unschedulable={allowed}").settle()
+
+    assert group.added == added

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import DELETION_TAINT, SCALE_DOWN_AT_ONCE, GroupOptions
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 LEAST_WASTE = "--expander=least-waste"
@@ -206,3 +208,35 @@ def test_a_provider_outage_is_survived(cluster):
 
     assert (group.increases, group.removed) == ([1], [])
     web.wait_running()
+
+
+@pull(9132)
+def test_an_order_is_taken_back_as_it_times_out(cluster):
+    """The target drops along with the time-out, so that the cloud stops trying to meet it."""
+    group = cluster.node_group("a", size=1, faults=DELIVERS_NOTHING)
+    cluster.deployment("web", replicas=2, cpu=3)
+    autoscaler = cluster.autoscaler(SHORT_TIMEOUT).settle()
+    assert group.size == 2
+
+    cluster.advance(PAST_IT)
+    autoscaler.settle()
+
+    assert (group.size, group.removed) == (1, [])
+
+
+@pytest.mark.parametrize(("calm", "retries"), [("19m", 0), ("21m", 1)], ids=["within", "past"])
+def test_the_backoff_is_forgotten_after_the_reset_timeout(cluster, calm, retries):
+    """A second refusal doubles the backoff, unless --node-group-backoff-reset-timeout has passed since the first."""
+    group = cluster.node_group("a", faults=REFUSES)
+    web = cluster.deployment("web", cpu=3)
+    autoscaler = cluster.autoscaler("--node-group-backoff-reset-timeout=20m").settle()
+    web.scale(0)
+    cluster.advance(calm)
+    autoscaler.settle()
+    web.scale(1)
+    autoscaler.settle()
+
+    cluster.advance("6m")
+    autoscaler.settle()
+
+    assert group.refusals == 2 + retries

@@ -2,6 +2,8 @@ import socket
 
 import pytest
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 
@@ -40,6 +42,7 @@ def test_the_health_check_fails_when_loops_keep_failing(cluster):
         assert autoscaler.http_status("/health-check") == 500
 
 
+@pull(7761)
 def test_a_replica_waits_for_the_lease(cluster):
     """While another replica holds the lease nothing is done, and once it lets go this one takes over."""
     group = cluster.node_group("a")
@@ -118,6 +121,9 @@ def test_mutual_tls_to_the_provider(cluster):
         ("--balance-similar-node-groups=maybe", "maybe"),
         ("--cores-total=9:1", "max"),
         ("--gpu-total=t4:1", "t4:1"),
+        ("--memory-total=9:1", "max"),
+        ("--estimator=guess", "guess"),
+        ("--scheduler-config-file=/no/such/file", "/no/such/file"),
     ],
 )
 def test_an_invalid_flag_value_stops_it(cluster, flag, clue):
@@ -130,3 +136,15 @@ def test_an_invalid_flag_value_stops_it(cluster, flag, clue):
     assert autoscaler.refuses_to_start()
     assert clue in autoscaler.log
     assert group.calls == []
+
+
+@pull(9510)
+def test_the_first_successful_loop_has_twenty_minutes(cluster):
+    """Until one loop has succeeded, /health-check passes for that long, even past --max-failing-time."""
+    cluster.node_group("a", size=1, min=1)
+
+    with cluster.provider_outage():
+        autoscaler = cluster.autoscaler("--max-failing-time=1m")
+        statuses = [autoscaler.run_for(span, every="8m").http_status("/health-check") for span in ("19m30s", "1m")]
+
+    assert statuses == [200, 500]

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 METRIC = "cluster_autoscaler_"
@@ -151,3 +153,30 @@ def test_metrics_per_group_are_opt_in(cluster, flags, maximum):
     cluster.node_group("a", size=1, max=7)
 
     assert cluster.autoscaler(*flags).settle().metric(METRIC + "node_group_max_count") == maximum
+
+
+@pull(7667)
+def test_events_of_a_cluster_at_its_node_limit(cluster):
+    """The limit is recorded, and the pod that it keeps waiting gets NotTriggerScaleUp."""
+    cluster.node_group("a", size=1)
+    web = cluster.deployment("web", replicas=2, cpu=3)
+
+    cluster.autoscaler("--max-nodes-total=1").wait_until(
+        lambda: web.events("NotTriggerScaleUp") and cluster.events("MaxNodesTotalReached"), "both events"
+    )
+
+    assert "max total nodes" in web.events("NotTriggerScaleUp")[0]["message"].lower()
+
+
+@pull(9346)
+@pytest.mark.parametrize(("simulated", "cause"), [(False, "max node group size"), (True, "cpu")], ids=["off", "on"])
+def test_a_full_group_can_be_judged_for_the_pods_event(cluster, simulated, cause):
+    """A pod that would not fit a full group's nodes anyway is told so, if skipped groups are simulated."""
+    cluster.node_group("a", size=1, max=1)
+    giant = cluster.deployment("giant", cpu=64)
+
+    cluster.autoscaler(f"--scaleup-simulation-for-skipped-node-groups-enabled={simulated}").wait_until(
+        lambda: giant.events("NotTriggerScaleUp"), "NotTriggerScaleUp"
+    )
+
+    assert cause in giant.events("NotTriggerScaleUp")[0]["message"].lower()

@@ -2,7 +2,7 @@ import pytest
 
 from scalecheck.scenario import HOSTNAME_LABEL, SCALE_DOWN_AT_ONCE, SOFT_TAINT, ZONE_LABEL, spread_of
 
-from ..sources import report
+from ..sources import pull, report
 
 pytestmark = pytest.mark.ca
 
@@ -61,6 +61,7 @@ def test_4129_zonal_spread_does_not_overshoot(cluster):
     assert [group.added for group in groups] == [1, 1, 1]
 
 
+@pull(8164)
 @report(8162)
 def test_8162_hard_spread_allows_consolidation(cluster):
     """Under a host spread that honours taints, lightly used nodes go and every pod runs again."""
@@ -74,6 +75,7 @@ def test_8162_hard_spread_allows_consolidation(cluster):
     web.wait_running(5)
 
 
+@pull(9288)
 @report(9287)
 def test_9287_hard_spread_causes_no_cycle(cluster):
     """If the drained node would still count as a domain, it is not removed only to be replaced."""
@@ -112,6 +114,7 @@ def test_5870_thirty_nodes_go_in_one_wave(cluster, flag):
     assert group.size == 0
 
 
+@pull(7954)
 @report(7964)
 def test_7964_soft_taints_do_not_stay_for_ever(cluster):
     """When a group is shrunk to its minimum from outside, the survivors lose their soft taints."""
@@ -125,6 +128,7 @@ def test_7964_soft_taints_do_not_stay_for_ever(cluster):
     assert [node.has_taint(SOFT_TAINT) for node in group.nodes] == [False, False]
 
 
+@pull(8975)
 @report(8707)
 def test_8707_a_zero_threshold_still_removes_empty_nodes(cluster):
     """At a threshold of 0 with daemons ignored, a node with only daemons goes and one with a real pod stays."""
@@ -138,6 +142,7 @@ def test_8707_a_zero_threshold_still_removes_empty_nodes(cluster):
     assert (idle.exists, busy.exists) == (False, True)
 
 
+@pull(8975)
 @report(8707)
 def test_8707_a_node_exactly_at_the_threshold_is_unneeded(cluster):
     """A node that is used exactly half counts as a candidate."""
@@ -150,15 +155,28 @@ def test_8707_a_node_exactly_at_the_threshold_is_unneeded(cluster):
     assert node.has_taint(SOFT_TAINT)
 
 
+@pull(6677)
 @report(6676)
 def test_6676_scale_up_without_group_options(cluster):
-    """A provider that does not implement per-group options can still grow."""
-    group = cluster.node_group("a", faults={"options_unimplemented": True})
-    cluster.deployment("web", cpu=3)
+    """A provider that does not implement per-group options can still grow, and its failed instance is deleted."""
+    group = cluster.node_group("a", faults={"options_unimplemented": True, "stock": 1})
+    cluster.deployment("web", replicas=2, cpu=3)
 
     cluster.autoscaler().settle()
 
-    assert group.increases == [1]
+    assert (group.increases, group.size) == ([2], 1)
+
+
+@pull(6677)
+@report(6676)
+def test_6676_an_unregistered_instance_goes_without_group_options(cluster):
+    """With such a provider, an instance that never becomes a node is still deleted in time."""
+    group = cluster.node_group("a", size=1, min=1, faults={"options_unimplemented": True, "boot_delay": "forever"})
+    group.resize(2)
+
+    cluster.autoscaler("--max-node-provision-time=2m").run_for("150s", every="150s").settle()
+
+    assert (len(group.removed), group.size) == (1, 1)
 
 
 @report(6037)

@@ -1,5 +1,7 @@
 import pytest
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 PREFIX = "cluster-autoscaler.kubernetes.io/"
@@ -168,3 +170,28 @@ def test_a_budget_outranks_safe_to_evict(cluster, node, scale_down):
     scale_down().loop(5)
 
     assert (node.exists, web.evicted, web.running) == (True, [], 1)
+
+
+@pytest.mark.parametrize(
+    "kind", [pytest.param("StatefulSet", marks=pull(8011)), pytest.param("DaemonSet", marks=pull(6412))]
+)
+def test_a_known_kind_of_another_api_group_holds_no_node(cluster, node, scale_down, kind):
+    """Such a controller is not looked for among Kubernetes' own, and then taken to have gone."""
+    reference = {"apiVersion": "apps.example.com/v1", "kind": kind, "name": "web", "uid": "1", "controller": True}
+    cluster.patch(cluster.pod("web").object, {"metadata": {"ownerReferences": [reference]}})
+
+    scale_down().settle()
+
+    assert not node.exists
+
+
+def test_a_pod_that_is_stuck_terminating_stops_holding_its_node(cluster, node, scale_down):
+    """A pod without a controller holds its node while it terminates, but not for long past its grace period."""
+    stuck = cluster.pod("stuck", lingers=True)
+    cluster.patch(stuck.object, {"metadata": {"finalizers": ["example.com/stuck"]}})
+    autoscaler = scale_down("--max-graceful-termination-sec=10").settle()
+    assert node.exists
+
+    stuck.delete()
+
+    autoscaler.run_until(lambda: not node.exists, "the node to go", within="5m", every="2m")

@@ -1,6 +1,8 @@
 import pytest
 
-from scalecheck.scenario import DELETION_TAINT
+from scalecheck.scenario import DELETION_TAINT, SCALE_DOWN_AT_ONCE
+
+from ..sources import pull
 
 pytestmark = pytest.mark.ca
 
@@ -131,7 +133,7 @@ def test_a_node_on_its_way_out_is_no_capacity(cluster):
     """A pod that arrives while the only free node is being deleted gets a new node."""
     leaving = cluster.node_group("leaving", size=1, max=1, faults={"delete_delay": "forever"})
     other = cluster.node_group("other")
-    autoscaler = cluster.autoscaler("--scale-down-unneeded-time=0s").settle()
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
     assert leaving.deletions_in_flight == 1
 
     web = cluster.deployment("web", cpu=3)
@@ -139,3 +141,36 @@ def test_a_node_on_its_way_out_is_no_capacity(cluster):
 
     assert other.added == 1
     web.wait_running()
+
+
+@pull(6725)
+def test_a_terminating_pod_of_a_drained_node_needs_no_room(cluster):
+    """Its replacement has found a place, so no node is added until a further replica comes."""
+    cluster.node_group("a", size=1, max=1, cpu=8)
+    web = cluster.deployment("web", cpu=3, lingers=True)
+    spare = cluster.node_group("spare", size=1, min=1, cpu=4)
+
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).wait_until(lambda: web.terminating, "an eviction").loop(4)
+    assert (spare.added, web.running) == (0, 1)
+
+    web.scale(2)
+    autoscaler.loop(4)
+    assert spare.added == 1
+
+
+@pytest.mark.parametrize(
+    ("annotations", "options"),
+    [({}, {}), ({"cluster-autoscaler.kubernetes.io/safe-to-evict": "true"}, {"cpu": 3})],
+    ids=["blocking", "evictable"],
+)
+def test_a_pod_that_lands_on_a_tainted_empty_node_saves_it(cluster, node, scale_down, annotations, options):
+    """A pod that the scheduler bound just before it heard of the taint is not taken down with the machine."""
+    autoscaler = scale_down("--node-delete-delay-after-taint=1m", "--max-bulk-soft-taint-count=0")
+    autoscaler.wait_until(lambda: node.has_taint(DELETION_TAINT), "the deletion taint")
+    late = cluster.pod("late", on=node, annotations=annotations, **options)
+
+    autoscaler.run_until(
+        lambda: not node.has_taint(DELETION_TAINT), "the taint to be taken off", within="2m", every="40s"
+    )
+
+    assert (late.node_names, node.is_cordoned) == ([node.name], False)

@@ -1,5 +1,7 @@
 import pytest
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 PRIORITY = "--expander=priority"
@@ -37,6 +39,7 @@ def test_most_pods(cluster):
     assert sizes(*groups) == {"roomy": 1}
 
 
+@pull(6792)
 def test_least_nodes(cluster):
     """The group that needs the fewest nodes wins, although another would waste less."""
     groups = cluster.node_group("snug", cpu="1500m", memory="1Gi"), cluster.node_group("roomy", cpu=32)

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import Template
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 UNDERSTATED = {"cpu": 4, "template": Template(cpu=2)}
@@ -126,3 +128,47 @@ def test_memory_jitter_between_instances_keeps_groups_balanced(cluster):
     cluster.autoscaler("--balance-similar-node-groups").settle()
 
     assert [group.added for group in groups] == [1, 1]
+
+
+@pull(9702)
+def test_a_pod_can_ask_for_a_simulated_node(cluster):
+    """Every template has a label of its own, for pods that need a label which real nodes get only after they boot."""
+    group = cluster.node_group("a", faults={"boot_delay": "forever"})
+    keys = "example.com/discovered", "cluster-autoscaler.kubernetes.io/template-node"
+    terms = [{"matchExpressions": [{"key": key, "operator": "In", "values": ["true"]}]} for key in keys]
+    either = {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}}}
+    cluster.deployment("strict", replicas=2, cpu=3, node_selector={keys[0]: "true"})
+    cluster.deployment("lenient", cpu=3, spec={"affinity": either})
+
+    cluster.autoscaler().settle()
+
+    assert group.increases == [1]
+
+
+@pull(7841)
+@pytest.mark.parametrize(("priority", "added"), [("system-node-critical", 0), ("system-cluster-critical", 1)])
+def test_a_node_critical_daemon_always_takes_room(cluster, priority, added):
+    """It counts on a new node although it is missing from the live one. A lesser daemon does not."""
+    group = cluster.node_group("a", size=1, cpu=4, faults={"boot_delay": "forever"})
+    cluster.pod("holder", cpu=4, priority_class="system-node-critical")
+    cluster.daemon_set("agent", cpu=1, priority_class=priority)
+    cluster.deployment("web", cpu="3500m")
+
+    cluster.autoscaler().settle()
+
+    assert group.added == added
+
+
+@pytest.mark.parametrize(("span", "added"), [("59m", 1), ("61m", 0)], ids=["within", "past"])
+def test_the_memory_of_a_groups_last_node_expires(cluster, span, added):
+    """After --node-info-cache-expire-time, an empty group is judged by the provider's template again."""
+    group = cluster.node_group("a", size=1, cpu=4, template=Template(cpu=2))
+    autoscaler = cluster.autoscaler("--node-info-cache-expire-time=1h").settle()
+    group.resize(0)
+    autoscaler.settle()
+
+    cluster.advance(span)
+    cluster.deployment("web", cpu=3)
+    autoscaler.settle()
+
+    assert group.added == added

@@ -99,3 +99,37 @@ def test_an_annotation_delays_deletion_for_two_minutes(node, drain):
     autoscaler.run_for("90s", every="45s")
     assert node.exists
     autoscaler.run_until(lambda: not node.exists, "the node to go", within="1m", every="30s")
+
+
+def test_the_wait_after_the_taint_can_be_set(cluster):
+    """The node goes no sooner than --node-delete-delay-after-taint after its deletion taint."""
+    group = cluster.node_group("a", size=1)
+    autoscaler = cluster.autoscaler(*AT_ONCE, "--node-delete-delay-after-taint=2m")
+    before_the_taint = cluster.now
+
+    autoscaler.run_until(lambda: group.calls, "the node to be deleted", within="4m", every="45s")
+
+    assert group.calls[0].at - before_the_taint >= 120
+
+
+def test_the_wait_after_the_taint_can_follow_the_api_server(cluster):
+    """With the dynamic delay, a node goes as soon as a quick API server has spread its taint."""
+    group = cluster.node_group("a", size=1)
+    flags = "--node-delete-delay-after-taint=1h", "--dynamic-node-delete-delay-after-taint-enabled"
+
+    cluster.autoscaler(*AT_ONCE, *flags).settle()
+
+    assert group.size == 0
+
+
+def test_deletions_are_gathered_into_a_batch(cluster):
+    """A node waits for --node-deletion-batcher-interval, and one that is picked meanwhile goes along with it."""
+    group = cluster.node_group("a", size=2)
+    holder = cluster.pod("holder", on=group.nodes[1])
+    autoscaler = cluster.autoscaler(*AT_ONCE, "--node-deletion-batcher-interval=5m")
+    assert len(autoscaler.next_batch()) == 1
+    autoscaler.run_for("4m", every="2m")
+    holder.delete()
+    assert (len(autoscaler.next_batch()), group.calls) == (1, [])
+
+    autoscaler.run_until(lambda: group.size == 0, "both nodes to go", within="3m30s", every="70s")

@@ -43,3 +43,19 @@ def test_the_health_check_fails_after_fifteen_minutes_of_failed_loops(cluster):
         statuses = [autoscaler.run_for(span, every="8m").http_status("/health-check") for span in ("14m30s", "1m")]
 
     assert statuses == [200, 500]
+
+
+@pytest.mark.parametrize("frequent", [True, False], ids=["on", "off"])
+def test_a_scale_up_brings_the_next_loop_forward(cluster, frequent):
+    """With --frequent-loops-enabled, the second of two groups does not wait a whole interval for its turn."""
+    groups = [cluster.node_group(name, labels={"pool": name}) for name in "ab"]
+    for name in "ab":
+        cluster.deployment(name, cpu=3, node_selector={"pool": name})
+    autoscaler = cluster.autoscaler(
+        "--scan-interval=10m", f"--frequent-loops-enabled={frequent}", default_interval=True
+    )
+
+    autoscaler.run_until(lambda: all(group.calls for group in groups), "both groups to grow", within="40m", every="2m")
+
+    first, second = sorted(group.calls[0].at for group in groups)
+    assert (second - first < 7 * 60) == frequent

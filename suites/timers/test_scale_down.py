@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE, SOFT_TAINT
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 # Upstream pauses for most of a second when its soft taint collides with the deletion taint.
@@ -71,3 +73,39 @@ def test_a_node_is_freed_when_its_job_has_run(cluster, around):
     autoscaler = cluster.autoscaler(*AT_ONCE).settle()
 
     assert around(autoscaler, 60, lambda: node.exists) == (True, False)
+
+
+@pull(8971)
+def test_an_unneeded_node_that_turns_unready_gets_the_longer_timer(cluster, around):
+    """It goes twenty minutes after it was first found unneeded, and not after ten."""
+    (node,) = cluster.node_group("a", size=1).nodes
+    cluster.node_group("sound", size=1, min=1)
+    autoscaler = cluster.autoscaler().settle()
+
+    node.report("Ready", False)
+
+    assert around(autoscaler, 20, lambda: node.exists) == (True, False)
+
+
+def test_the_pause_after_a_failure_can_be_set(cluster, around):
+    """After a refused deletion, the group is left alone for --scale-down-delay-after-failure."""
+    group = cluster.node_group("a", size=1, faults={"refuse_delete": True})
+    autoscaler = cluster.autoscaler(*AT_ONCE, "--scale-down-delay-type-local", "--scale-down-delay-after-failure=8m")
+    autoscaler.wait_until(lambda: group.refusals, "an attempt to delete").settle()
+    group.recover()
+
+    assert around(autoscaler, 8, lambda: group.size) == (1, 0)
+
+
+@pull(8057)
+@pytest.mark.parametrize(("ttl", "minutes"), [("1h", 2), ("5m", 10), ("0s", 10)], ids=["fresh", "stale", "off"])
+def test_a_soft_taint_carries_the_timer_over_a_restart(cluster, around, ttl, minutes):
+    """A new process counts the eight minutes since the taint, if that is within --node-deletion-candidate-ttl."""
+    (node,) = cluster.node_group("a", size=1).nodes
+    first = cluster.autoscaler().settle()
+    cluster.advance("8m")
+    first.kill()
+
+    second = cluster.autoscaler(f"--node-deletion-candidate-ttl={ttl}").settle()
+
+    assert around(second, minutes, lambda: node.exists) == (True, False)

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import Template
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 LEAST_WASTE = "--expander=least-waste"
@@ -94,3 +96,13 @@ def test_a_groups_last_node_is_remembered_for_ten_years(cluster, further, added)
     autoscaler.settle()
 
     assert group.added == added
+
+
+@pull(8543, 9074)
+def test_the_time_to_become_ready_can_be_set(cluster, around):
+    """A node that is not ready counts as on its way for --max-node-startup-time, and then another is added."""
+    group = cluster.node_group("a", size=1, faults={"boot_unready": True})
+    cluster.deployment("web", replicas=2, cpu=3)
+    autoscaler = cluster.autoscaler("--max-node-startup-time=4m").settle()
+
+    assert around(autoscaler, 4, lambda: group.added) == (1, 2)
