@@ -195,3 +195,25 @@ defects:
     link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/cloudprovider/clusterapi/clusterapi_unstructured.go
     cases:
       scale_up/test_limits.py::test_a_group_below_its_minimum[within-limits]: "1 == 2"
+
+  - component: autoscaler
+    releases: [">=1.33,<1.38"]
+    provider: externalgrpc
+    reason: each node of a zero-or-max group is taken to be in a group of its own, so two or more are never removed
+    link: https://github.com/kubernetes/autoscaler/blob/cluster-autoscaler-1.36.1/cluster-autoscaler/processors/nodes/scale_down_set_processor.go
+    cases:
+      scale_down/test_zero_or_max.py::test_one_needed_node_keeps_the_whole_group: assert 2 == 0
+
+  - component: autoscaler
+    releases: [">=1.34,<1.38"]
+    reason: the soft taints are read before the cache of nodes is started, so no timer is carried over a restart
+    link: https://github.com/kubernetes/autoscaler/pull/8057
+    cases:
+      timers/test_scale_down.py::test_a_soft_taint_carries_the_timer_over_a_restart[fresh]: "(True, True) =="
+
+  - component: autoscaler
+    releases: [">=1.33.1,<1.38"]
+    reason: an existing node that takes a pod of a host spread during the estimate is counted as a new one
+    link: https://github.com/kubernetes/autoscaler/pull/8181
+    cases:
+      scale_up/test_estimates.py::test_a_host_spread_comes_back_to_earlier_nodes[beside-a-node]: assert 4 == 3

@@ -12,14 +12,15 @@ FAST_PATH = "--fastpath-binpacking-enabled"
 
 
 @pull(8181)
-def test_a_host_spread_comes_back_to_earlier_nodes(cluster):
-    """Six small replicas that want three hosts get two more nodes, because each host then takes a second one."""
-    group = cluster.node_group("a", size=1)
+@pytest.mark.parametrize("size", [0, 1], ids=["from-zero", "beside-a-node"])
+def test_a_host_spread_comes_back_to_earlier_nodes(cluster, size):
+    """Six small replicas that want three hosts end up with three, because each host then takes a second one."""
+    group = cluster.node_group("a", size=size)
     web = cluster.deployment("web", replicas=6, cpu="100m", spec=spread_of("web", HOSTNAME_LABEL, minDomains=3))
 
     cluster.autoscaler().settle()
 
-    assert group.added == 2
+    assert group.size == 3
     web.wait_running()
 
 
