@@ -62,3 +62,16 @@ def test_prices_are_asked_for_in_the_new_fields(cluster, start, cheapest):
     autoscaler.settle()
 
     assert [group.name for group in groups if group.added] == [cheapest]
+
+
+@pull(8660)
+@pytest.mark.needs("new-wire-fields")
+def test_a_request_for_a_price_has_the_new_fields(cluster, grpc_provider):
+    """It gives its period and its pod in them even to a provider that still answers in the old fields too."""
+    cluster.node_group("a")
+    cluster.deployment("web", cpu=3)
+
+    with grpc_provider.failing("PricingPodPrice") as failing:
+        cluster.autoscaler("--expander=price").wait_until(lambda: failing.requests, "a request for a pod's price")
+
+    assert [failing.requests[0].HasField(name) for name in ("pod", "start", "end")] == [True, True, True]
