@@ -240,3 +240,16 @@ def test_the_backoff_is_forgotten_after_the_reset_timeout(cluster, calm, retries
     autoscaler.settle()
 
     assert group.refusals == 2 + retries
+
+
+@pull(7087)
+def test_the_next_group_is_asked_in_the_loop_that_deletes_a_failed_instance(cluster):
+    """The pod does not lose a further interval."""
+    snug, roomy = cluster.node_group("snug", cpu=4, faults={"stock": 0}), cluster.node_group("roomy", cpu=8)
+    cluster.deployment("web", cpu=3)
+    autoscaler = cluster.autoscaler(LEAST_WASTE)
+    assert autoscaler.next_scale_up() == {"snug": 1}
+
+    autoscaler.next_batch()
+
+    assert (snug.size, roomy.added) == (0, 1)

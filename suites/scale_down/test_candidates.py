@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import HOSTNAME_LABEL, SCALE_DOWN_AT_ONCE, GroupOptions, anti_affinity_to
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 MIRROR = {"kubernetes.io/config.mirror": "hash"}
@@ -70,6 +72,7 @@ def test_a_node_can_opt_out(node, scale_down, value, stays):
     assert node.exists == stays
 
 
+@pull(9749)
 def test_scale_down_can_be_switched_off(node, scale_down):
     """With --scale-down-enabled=false even an empty node stays."""
     scale_down("--scale-down-enabled=false").settle()

@@ -146,9 +146,10 @@ def test_a_node_on_its_way_out_is_no_capacity(cluster):
 @pull(6725)
 def test_a_terminating_pod_of_a_drained_node_needs_no_room(cluster):
     """Its replacement has found a place, so no node is added until a further replica comes."""
-    cluster.node_group("a", size=1, max=1, cpu=8)
-    web = cluster.deployment("web", cpu=3, lingers=True)
-    spare = cluster.node_group("spare", size=1, min=1, cpu=4)
+    leaving = cluster.node_group("a", size=1, max=1, cpu=8)
+    spare = cluster.node_group("spare", size=1, min=1, cpu=4, labels={"pool": "web"})
+    # The selector keeps it off the node that releases before 1.36 expect in place of the one that leaves.
+    web = cluster.replica_set("web", on=leaving.nodes, cpu=3, node_selector={"pool": "web"}, lingers=True)
 
     autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).wait_until(lambda: web.terminating, "an eviction").loop(4)
     assert (spare.added, web.running) == (0, 1)
