@@ -34,9 +34,10 @@ def test_the_snapshot_has_the_templates_and_the_pods_that_wait_for_a_node(cluste
 
 
 def test_the_snapshot_is_served_only_on_request(cluster):
-    """It holds every pod's spec, so by default there is no such page, although there are metrics."""
+    """It holds every pod's spec, so without the flag there is no such page."""
     cluster.node_group("a", size=1)
+    plain = cluster.autoscaler().loop()
+    assert plain.http_status("/snapshotz") == 404
+    plain.kill()
 
-    autoscaler = cluster.autoscaler().loop()
-
-    assert (autoscaler.http_status("/snapshotz"), autoscaler.http_status("/metrics")) == (404, 200)
+    assert cluster.autoscaler(SNAPSHOTS).debugging_snapshot()["NodeList"]

@@ -82,10 +82,13 @@ def test_9287_hard_spread_causes_no_cycle(cluster):
     group = cluster.node_group("a", size=3, faults={"delete_delay": "forever"})
     web = cluster.replica_set("web", on=group.nodes, cpu="100m", spec=spread_of("web", HOSTNAME_LABEL))
 
-    cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
-
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
     assert group.added == 0
     web.wait_running(3)
+
+    web.scale(0)
+    autoscaler.settle()
+    assert group.deletions_in_flight == 3
 
 
 @report(4992)

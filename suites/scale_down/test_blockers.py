@@ -165,11 +165,13 @@ def test_a_disruption_budget_forbids_and_then_allows(cluster, node, scale_down):
 def test_a_budget_outranks_safe_to_evict(cluster, node, scale_down):
     """Even a pod that calls itself safe to evict is not removed against its budget."""
     web = cluster.deployment("web", annotations={SAFE: "true"})
-    cluster.disruption_budget(web, minAvailable=1)
-
-    scale_down().loop(5)
-
+    budget = cluster.disruption_budget(web, minAvailable=1)
+    autoscaler = scale_down().loop(5)
     assert (node.exists, web.evicted, web.running) == (True, [], 1)
+
+    cluster.patch(budget, {"spec": {"minAvailable": 0}})
+
+    autoscaler.run_until(lambda: not node.exists, "the node to go", within="1m")
 
 
 @pytest.mark.parametrize(

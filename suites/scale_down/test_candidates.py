@@ -53,13 +53,16 @@ def test_static_pods_count_as_utilisation(cluster, node, scale_down, flags, stay
 
 
 def test_ignored_daemons_leave_the_denominator_too(cluster, node, scale_down):
-    """A 1100m pod beside an ignored 2-core daemon uses 55% of what is left of 4 cores, so its node stays."""
+    """A 1100m pod beside an ignored 2-core daemon uses 55% of what is left of 4 cores, and one of 900m uses 45%."""
     cluster.daemon_set("agent", cpu=2)
-    cluster.deployment("web", cpu="1100m")
-
-    scale_down("--ignore-daemonsets-utilization").settle()
-
+    web = cluster.deployment("web", cpu="1100m")
+    autoscaler = scale_down("--ignore-daemonsets-utilization").settle()
     assert node.exists
+
+    web.delete()
+    cluster.replica_set("smaller", on=[node], cpu="900m")
+    autoscaler.settle()
+    assert not node.exists
 
 
 @pytest.mark.parametrize(("value", "stays"), [("true", True), ("false", False)])
@@ -73,11 +76,13 @@ def test_a_node_can_opt_out(node, scale_down, value, stays):
 
 
 @pull(9749)
-def test_scale_down_can_be_switched_off(node, scale_down):
-    """With --scale-down-enabled=false even an empty node stays."""
-    scale_down("--scale-down-enabled=false").settle()
-
+def test_scale_down_can_be_switched_off(cluster, node, scale_down):
+    """With --scale-down-enabled=false even an empty node stays, until a process without the flag takes over."""
+    scale_down("--scale-down-enabled=false").settle().kill()
     assert node.exists
+
+    cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
+    assert not node.exists
 
 
 @pytest.mark.parametrize(
@@ -131,27 +136,31 @@ def test_shrinking_beside_unmanaged_nodes(cluster, node):
     ],
 )
 def test_a_pod_with_nowhere_to_go_keeps_its_node(cluster, pod, spare):
-    """A barely used node stays if the only other node cannot take its pod."""
+    """A barely used node stays until there is another node that can take its pod."""
     group = cluster.node_group("a", size=1, labels={"pool": "web"})
     cluster.deployment("web", **pod)
     cluster.node_group("spare", size=1, min=1, **spare)
-
-    cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
-
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
     assert group.removed == []
+
+    cluster.node_group("fitting", size=1, min=1, labels={"pool": "web"})
+    autoscaler.settle()
+    assert group.size == 0
 
 
 @pytest.mark.parametrize(
     "pod", [{"host_port": 8080}, {"spec": anti_affinity_to("web", HOSTNAME_LABEL)}], ids=["host-port", "anti-affinity"]
 )
 def test_replicas_that_cannot_share_keep_their_nodes(cluster, pod):
-    """Two barely used nodes stay if their pods exclude each other."""
+    """Two barely used nodes stay while their pods exclude each other."""
     group = cluster.node_group("a", size=2)
-    cluster.deployment("web", replicas=2, **pod)
-
-    cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
-
+    web = cluster.deployment("web", replicas=2, **pod)
+    autoscaler = cluster.autoscaler(SCALE_DOWN_AT_ONCE).settle()
     assert group.removed == []
+
+    web.scale(1)
+    autoscaler.settle()
+    assert group.size == 1
 
 
 def test_one_free_slot_is_promised_only_once(cluster):

@@ -96,11 +96,13 @@ def test_a_resize_from_outside_counts_as_capacity(cluster):
     """A node that an operator asked for is waited for like the autoscaler's own."""
     group = cluster.node_group("a", size=1, faults=SLOW_BOOT)
     group.resize(2)
-    cluster.deployment("web", replicas=2, cpu=3)
-
-    cluster.autoscaler().settle()
-
+    web = cluster.deployment("web", replicas=2, cpu=3)
+    autoscaler = cluster.autoscaler().settle()
     assert group.increases == []
+
+    web.scale(3)
+    autoscaler.settle()
+    assert group.increases == [1]
 
 
 @pytest.mark.parametrize(

@@ -37,10 +37,12 @@ def test_a_label_missing_from_the_template_prevents_growth_from_zero(cluster):
     """From zero, only the labels that the provider declares count."""
     group = cluster.node_group("a", labels={"pool": "web"}, template=Template(labels={}))
     cluster.deployment("web", node_selector={"pool": "web"})
-
-    cluster.autoscaler().settle()
-
+    autoscaler = cluster.autoscaler().settle()
     assert group.added == 0
+
+    cluster.deployment("anywhere")
+    autoscaler.settle()
+    assert group.added == 1
 
 
 @pytest.mark.parametrize(
@@ -84,10 +86,12 @@ def test_static_pods_take_room_on_every_new_node(cluster):
     group = cluster.node_group("a", size=1, cpu=4)
     cluster.pod("kube-proxy", on=group.nodes[0], cpu=1, annotations={"kubernetes.io/config.mirror": "hash"})
     cluster.deployment("web", cpu=4)
-
-    cluster.autoscaler().settle()
-
+    autoscaler = cluster.autoscaler().settle()
     assert group.added == 0
+
+    cluster.deployment("smaller", replicas=2, cpu=2)
+    autoscaler.settle()
+    assert group.added == 1
 
 
 def test_a_pending_daemon_adds_no_node(cluster):
@@ -95,10 +99,12 @@ def test_a_pending_daemon_adds_no_node(cluster):
     group = cluster.node_group("a", size=1, cpu=4)
     cluster.deployment("web", cpu=4)
     agent = cluster.daemon_set("agent", cpu=1)
-
-    cluster.autoscaler().settle()
-
+    autoscaler = cluster.autoscaler().settle()
     assert (agent.pending, group.added) == (1, 0)
+
+    cluster.deployment("ordinary", cpu=1)
+    autoscaler.settle()
+    assert group.added == 1
 
 
 @pytest.mark.parametrize(("forced", "added"), [("false", 1), ("true", 0)])
