@@ -83,7 +83,7 @@ def test_a_daemon_that_will_not_run_there_takes_no_room(cluster, daemon, taints)
 
 def test_static_pods_take_room_on_every_new_node(cluster):
     """A live node's static pods are expected on its successors too."""
-    group = cluster.node_group("a", size=1, cpu=4)
+    group = cluster.node_group("a", size=1, max=2, cpu=4)
     cluster.pod("kube-proxy", on=group.nodes[0], cpu=1, annotations={"kubernetes.io/config.mirror": "hash"})
     cluster.deployment("web", cpu=4)
     autoscaler = cluster.autoscaler().settle()
