@@ -217,3 +217,10 @@ defects:
     link: https://github.com/kubernetes/autoscaler/pull/8181
     cases:
       scale_up/test_estimates.py::test_a_host_spread_comes_back_to_earlier_nodes[beside-a-node]: assert 4 == 3
+
+  - component: autoscaler
+    releases: [">=1.31,<1.35"]
+    reason: --max-binpacking-time is logged as exceeded, and the search goes on
+    link: https://github.com/kubernetes/autoscaler/pull/8801
+    cases:
+      expander/test_grpc.py::test_the_search_for_options_has_a_time_limit[1ns-1]: "[3] == [1]"

@@ -215,8 +215,9 @@ def test_an_order_is_taken_back_as_it_times_out(cluster):
     """The target drops along with the time-out, so that the cloud stops trying to meet it."""
     group = cluster.node_group("a", size=1, faults=DELIVERS_NOTHING)
     cluster.deployment("web", replicas=2, cpu=3)
-    autoscaler = cluster.autoscaler(SHORT_TIMEOUT).settle()
-    assert group.size == 2
+    autoscaler = cluster.autoscaler(SHORT_TIMEOUT)
+    # A further loop would notice the missing node, and start the timer that lowers any target that is not met.
+    assert autoscaler.next_scale_up() == {"a": 1}
 
     cluster.advance(PAST_IT)
     autoscaler.settle()
