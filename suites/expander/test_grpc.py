@@ -74,6 +74,7 @@ def test_a_faulty_server_holds_up_no_scale_up(cluster, expander, web, fault):
 
 
 @pull(7351)
+@pytest.mark.needs("expander-rejections")
 def test_an_empty_answer_forbids_the_scale_up(cluster, expander, web):
     """No group grows until the server chooses one."""
     expander.choose()
@@ -86,6 +87,7 @@ def test_an_empty_answer_forbids_the_scale_up(cluster, expander, web):
 
 
 @pull(7512)
+@pytest.mark.needs("rejection-event")
 def test_a_pod_learns_that_every_option_was_rejected(cluster, expander, web):
     """It gets NotTriggerScaleUp."""
     expander.choose()

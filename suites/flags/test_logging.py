@@ -19,6 +19,7 @@ def test_the_log_can_go_to_a_file(cluster, writable_folder):
 
 
 @pull(9056)
+@pytest.mark.needs("scale-down-enabled-warning")
 @pytest.mark.parametrize(("flags", "warns"), [([], False), (["--scale-down-enabled=false"], True)], ids=["on", "off"])
 def test_switching_scale_down_off_is_deprecated(cluster, flags, warns):
     """A warning says so."""

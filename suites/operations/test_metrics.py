@@ -24,6 +24,7 @@ def test_having_no_candidate_is_no_cool_down(cluster):
 
 
 @pull(8963)
+@pytest.mark.needs("last-successful-loop")
 def test_the_last_successful_loop_has_its_own_time(cluster):
     """Loops that fail set the time of the last loop, and not that of the last successful one."""
     cluster.node_group("a", size=1)
@@ -70,6 +71,7 @@ def test_the_removal_latency_begins_when_the_timer_ends(cluster, deleted):
 
 
 @pull(9302, 9497)
+@pytest.mark.needs("failed-node-creations")
 def test_the_nodes_of_a_failed_scale_up_are_counted(cluster):
     """One refusal of three nodes is one failed scale-up and three failed creations."""
     cluster.node_group("a", faults={"refuse_increase": True})

@@ -156,6 +156,7 @@ def test_metrics_per_group_are_opt_in(cluster, flags, maximum):
 
 
 @pull(7667)
+@pytest.mark.needs("node-limit-events")
 def test_events_of_a_cluster_at_its_node_limit(cluster):
     """The limit is recorded, and the pod that it keeps waiting gets NotTriggerScaleUp."""
     cluster.node_group("a", size=1)

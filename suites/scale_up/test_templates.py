@@ -137,6 +137,7 @@ def test_memory_jitter_between_instances_keeps_groups_balanced(cluster):
 
 
 @pull(9702)
+@pytest.mark.needs("template-node-label")
 def test_a_pod_can_ask_for_a_simulated_node(cluster):
     """Every template has a label of its own, for pods that need a label which real nodes get only after they boot."""
     group = cluster.node_group("a", faults={"boot_delay": "forever"})
@@ -152,6 +153,7 @@ def test_a_pod_can_ask_for_a_simulated_node(cluster):
 
 
 @pull(7841)
+@pytest.mark.needs("node-critical-daemons")
 @pytest.mark.parametrize(("priority", "added"), [("system-node-critical", 0), ("system-cluster-critical", 1)])
 def test_a_node_critical_daemon_always_takes_room(cluster, priority, added):
     """It counts on a new node although it is missing from the live one. A lesser daemon does not."""
