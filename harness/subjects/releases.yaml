@@ -56,6 +56,46 @@ features:
     title: Scale-down does not wait for a MachineDeployment's rollout
     component: autoscaler
     releases: ">=1.35"
+  expander-rejections:
+    title: An empty answer of the gRPC expander is taken to allow every option
+    component: autoscaler
+    releases: ">=1.32"
+  rejection-event:
+    title: A pod gets no event when the expander rejects every option
+    component: autoscaler
+    releases: ">=1.36"
+  node-limit-events:
+    title: There are no events for a cluster at its node limit
+    component: autoscaler
+    releases: ">=1.33"
+  last-successful-loop:
+    title: There is no metric of the last successful loop
+    component: autoscaler
+    releases: ">=1.35"
+  failed-node-creations:
+    title: There is no metric of failed node creations
+    component: autoscaler
+    releases: ">=1.36"
+  start-up-health:
+    title: The health check gives the first loop no time of its own
+    component: autoscaler
+    releases: ">=1.36"
+  scale-down-enabled-warning:
+    title: --scale-down-enabled is not deprecated
+    component: autoscaler
+    releases: ">=1.35"
+  reverted-orders:
+    title: An order that times out is not taken back at once
+    component: autoscaler
+    releases: ">=1.36"
+  node-critical-daemons:
+    title: A missing node-critical daemon is not expected on a new node
+    component: autoscaler
+    releases: ">=1.33"
+  template-node-label:
+    title: Templates have no label of their own
+    component: autoscaler
+    releases: ">=1.33.5,!=1.34.0,!=1.34.1,!=1.34.2,!=1.34.3,!=1.35.0"
   aws-g7e:
     title: The built-in list of EC2 types has no g7e
     component: autoscaler
@@ -111,7 +151,7 @@ components:
         cluster-name cores-total estimator expander expendable-pods-priority-cutoff feature-gates gpu-total
         ignore-daemonsets-utilization ignore-mirror-pods-utilization ignore-taint kubeconfig kubernetes leader-elect
         leader-elect-lease-duration leader-elect-renew-deadline leader-elect-resource-lock leader-elect-resource-name
-        leader-elect-resource-namespace leader-elect-retry-period logtostderr max-bulk-soft-taint-count
+        leader-elect-resource-namespace leader-elect-retry-period log-file logtostderr max-bulk-soft-taint-count
         max-bulk-soft-taint-time max-failing-time max-graceful-termination-sec max-inactivity max-node-provision-time
         max-nodes-total max-total-unready-percentage memory-total namespace new-pod-scale-up-delay
         node-deletion-delay-timeout node-group-auto-discovery nodes ok-total-unready-count profiling regional

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario import SCALE_DOWN_AT_ONCE, SOFT_TAINT
 
+from ..sources import pull
+
 pytestmark = pytest.mark.ca
 
 GPU_NODE = {"cpu": 4, "gpus": 8, "labels": {"k8s.amazonaws.com/accelerator": "t4"}}
@@ -27,6 +29,7 @@ def test_a_gpu_node_is_judged_by_its_gpus_alone(cluster, requests, flags, unneed
     assert node.has_taint(SOFT_TAINT) == unneeded
 
 
+@pull(8412)
 def test_an_idle_gpu_node_is_removed(cluster):
     """When its job ends, a GPU group shrinks to zero."""
     group = cluster.node_group("gpu", size=1, **GPU_NODE)

@@ -28,7 +28,6 @@ def test_a_labelled_node_is_ready_with_any_vendors_accelerator(cluster, resource
     assert (autoscaler.metric("cluster_autoscaler_nodes_count", state="ready"), group.increases) == (2, [1])
 
 
-@pull(8629)
 @every_vendor
 def test_a_node_is_judged_by_any_vendors_accelerators(cluster, resource):
     """The share of them that is requested decides, however much CPU is."""
