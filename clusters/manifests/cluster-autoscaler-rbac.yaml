@@ -1,5 +1,5 @@
 # What a Cluster Autoscaler may do. It reads what the scheduler reads, and cannot delete a pod or a node.
-# Nothing is granted that upstream's own manifests and chart do not grant.
+# Nothing is granted that upstream's own manifests, chart and FAQ do not grant.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: cluster-autoscaler, namespace: kube-system}
@@ -11,7 +11,7 @@ rules:
   - apiGroups: [""]
     resources: [namespaces, nodes, persistentvolumeclaims, persistentvolumes, pods, replicationcontrollers, services]
     verbs: &read [get, list, watch]
-  - {apiGroups: [apps], resources: [daemonsets, replicasets, statefulsets], verbs: *read}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: *read}
   - {apiGroups: [batch], resources: [jobs], verbs: *read}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
   - {apiGroups: [resource.k8s.io], resources: [deviceclasses, resourceclaims, resourceslices], verbs: *read}
@@ -21,6 +21,12 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [update]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [events], verbs: [create, patch]}
+  - {apiGroups: [""], resources: [podtemplates], verbs: [create, get, list, update, watch]}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [capacitybuffers, capacityquotas, provisioningrequests], verbs: *read}
+  - {apiGroups: [autoscaling.x-k8s.io], resources: [provisioningrequests], verbs: [delete]}
+  - apiGroups: [autoscaling.x-k8s.io]
+    resources: [capacitybuffers/status, capacityquotas/status, provisioningrequests/status]
+    verbs: [patch, update]
   # In any namespace, because --namespace moves its status, its priorities and its lease.
   - {apiGroups: [""], resources: [configmaps], verbs: [create, delete, get, list, update, watch]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}

@@ -14,6 +14,7 @@ from ..environment.case import CaseEnvironment
 from ..kube.api import ApiError
 from ..kube.objects import Object
 from ..kubelet import csi, dra
+from ..model.component import AUTOSCALER
 from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
 from ..model.names import require_known
@@ -23,6 +24,7 @@ from ..process.relay import Relay
 from ..timeline.story import Story
 from . import bulk, devices, manifests
 from .autoscaler import Autoscaler
+from .capacity import Capacity
 from .groups import Group, Node
 from .manifests import PodOptions
 from .workloads import Workload
@@ -38,6 +40,7 @@ class Cluster:
     def __init__(self, environment: CaseEnvironment) -> None:
         self.namespace = environment.namespace
         self.groups: dict[str, Group] = {}
+        self.capacity = Capacity(environment)
         self._environment = environment
 
     # Time
@@ -121,9 +124,15 @@ class Cluster:
 
     # Workloads
 
-    def workload(self, kind: str, name: str, *, replicas: int = 1, **options: Unpack[PodOptions]) -> Workload:
-        """A Pod, or any of Kubernetes' own controllers. A CronJob is suspended, so it starts nothing itself."""
+    def workload(
+        self, kind: str, name: str, *, replicas: int = 1, fields: Object | None = None, **options: Unpack[PodOptions]
+    ) -> Workload:
+        """A Pod, or any of Kubernetes' own controllers. A CronJob is suspended, so it starts nothing itself.
+
+        `fields` replace those of the controller's own spec.
+        """
         manifest = manifests.workload(kind, name, replicas, manifests.pod_template(name, **options))
+        manifest["spec"] |= fields or {}
         manifest["metadata"]["namespace"] = options.get("namespace", self.namespace)
         self._environment.timeline.add("case", f"creates {kind} {name}")
         return Workload(self._environment, self.create(manifest))
@@ -266,6 +275,10 @@ class Cluster:
             if event.get("reason") == reason and on in (None, event["involvedObject"].get("name"))
         ]
 
+    def asked_for(self, resource: str) -> list[str]:
+        """The object's name in each request that a subject made for a resource such as `pods/eviction`."""
+        return [each.name for each in self._environment.audit.requests() if each.resource == resource]
+
     @functools.cached_property
     def client(self) -> Any:
         """An administrator's `kubernetes.client.ApiClient`, for whatever else a case needs."""
@@ -297,6 +310,10 @@ class Cluster:
             default_timers=default_timers,
             default_interval=default_interval,
         )
+
+    def autoscaler_offers(self, flag: str) -> bool:
+        """Whether the Cluster Autoscaler's help lists this flag."""
+        return flag.lstrip("-") in self._environment.subjects.programs[AUTOSCALER].flags
 
     def api_link(self) -> Relay:
         """A way to the API server that can be `cut` and `restore`d, for a subject to be started `through`."""

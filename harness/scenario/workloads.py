@@ -8,6 +8,7 @@ from ..kube.objects import Object, has_labels, is_live, is_terminating, name_of,
 from ..kubelet.pods import LINGER_ANNOTATION, succeeded_status
 from ..model.errors import SubjectError
 from ..model.units import seconds
+from .groups import Node
 from .manifests import WORKLOAD_LABEL
 
 __tracebackhide__ = True
@@ -104,6 +105,29 @@ class Workload:
     def release(self) -> None:
         """Lets its lingering pods go."""
         self._patch_pods({"metadata": {"annotations": {LINGER_ANNOTATION: None}}})
+
+    def mark_unschedulable(self) -> None:
+        """Finds no place for one pod, as the scheduler that its `schedulerName` names would."""
+        verdict = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": "no node fits"}
+        self._environment.plane.api.patch(self._unbound_pod(), {"status": {"conditions": [verdict]}}, "status")
+        self._environment.rest.wait()
+
+    def bind(self, node: Node) -> None:
+        """Puts one pod on the node, as the scheduler that its `schedulerName` names would."""
+        api, pod = self._environment.plane.api, self._unbound_pod()
+        api.request(
+            "POST", api.path(pod, "binding"), {"metadata": {"name": name_of(pod)}, "target": {"name": node.name}}
+        )
+        self._environment.rest.wait()
+
+    def ungate(self) -> None:
+        """Takes the scheduling gates off one pod."""
+        pod = next(pod for pod in self.pods if pod["spec"].get("schedulingGates"))
+        self._environment.plane.api.patch(pod, {"spec": {"schedulingGates": None}})
+        self._environment.rest.wait()
+
+    def _unbound_pod(self) -> Object:
+        return next(pod for pod in self.pods if "nodeName" not in pod["spec"])
 
     def _patch_pods(self, change: Object, subresource: str = "") -> None:
         for pod in self._all_pods():

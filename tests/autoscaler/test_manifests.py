@@ -19,6 +19,13 @@ VPA_READER = [
 VPA_LOOP = [*VPA_READER, ("", "events", f"{READ} create patch update"), ("coordination.k8s.io", "leases", "create")]
 UPSTREAM = {
     "cluster-autoscaler": [
+        # The FAQ's instructions for provisioning requests.
+        ("autoscaling.x-k8s.io", "provisioningrequests provisioningrequests/status", f"{READ} delete patch update"),
+        # The chart has had these four since pull request 9933.
+        ("autoscaling.x-k8s.io", "capacitybuffers capacityquotas", READ),
+        ("autoscaling.x-k8s.io", "capacitybuffers/status capacityquotas/status", "patch update"),
+        ("", "podtemplates", f"{READ} create patch update"),
+        ("apps", "deployments", READ),
         ("", "namespaces nodes persistentvolumeclaims persistentvolumes pods replicationcontrollers services", READ),
         ("", "nodes", "update"),
         ("", "pods/eviction", "create"),
