@@ -11,6 +11,7 @@ from ..runtime.client import ApiError, Client
 from ..runtime.events import EventRecorder
 from ..runtime.metrics import set_only
 from ..runtime.moment import Moment
+from .capacity import Capacity
 from .decide import demand, expanders
 from .decide.drivers import awaiting_drivers
 from .decide.health import ClusterHealth, HealthTracker
@@ -77,6 +78,7 @@ class Autoscaler:
         self._grower = Grower(provider, self._tracker, events, metrics, options)
         drainer = Drainer(client, watch, events, metrics, options)
         self._remover = Remover(provider, watch, self._taints, drainer, events, metrics, options)
+        self._capacity = Capacity(options, client, watch, metrics)
         self._orders = demand.Orders()
         self._random = random.Random()
         self._first_loop = True
@@ -103,6 +105,7 @@ class Autoscaler:
             self._taints.inherit(managed, self._planner.inherit(managed, view.now))
         if self._taints.clean_up():
             view = self._observe()
+        self._capacity.reconcile(view.snapshot, view.now)
 
         if not self._options.scale_up_from_zero and not view.cluster.ready_nodes:
             message = "Cluster has no ready nodes." if view.snapshot.nodes else "Cluster has no nodes."
@@ -165,14 +168,17 @@ class Autoscaler:
         unjudged = sum(pod.verdict is Verdict.NONE_YET for pod in pending)
         self._metrics.unschedulable_pods.labels("unschedulable").set(len(pending) - unjudged)
         self._metrics.unschedulable_pods.labels("scheduler_unprocessed").set(unjudged)
+        workload = view.workload._replace(pending=self._capacity.pending(pending, view.snapshot, view.now))
         with self._metrics.timed("filterOutSchedulable"):
             simulation, homeless = demand.project(
-                view.snapshot, view.workload, view.cluster, view.template_of, view.in_flight.removals, self._orders
+                view.snapshot, workload, view.cluster, view.template_of, view.in_flight.removals, self._orders
             )
         if self._debugging:
             templates = {name: view.template_of(health.group) for name, health in view.cluster.groups.items()}
             fitting = {pod.key for pod in set(pending) - set(homeless)}
             self._debugging.note({name: each for name, each in templates.items() if each}, fitting)
+        if proactive := self._capacity.proactive:
+            homeless = proactive.cap(homeless)
         homeless = [pod for pod in homeless if demand.old_enough(pod, options, view.now.wall)]
         waiting = demand.still_arriving(homeless, options, view.now.wall)
 
@@ -182,10 +188,13 @@ class Autoscaler:
         elif homeless:
             with self._metrics.timed("scaleUp"):
                 scaled = self._scale_up(view, simulation, homeless)
+            if proactive and not scaled:
+                proactive.back_off(homeless, view.now)
+        scaled |= self._serve_requests(view, simulation)
         if options.enforce_node_group_min_size and any(
             health.group.target < health.group.min_size for health in view.cluster.groups.values()
         ):
-            increases = ScaleUpPlanner(simulation, view.cluster, view.template_of, options).for_minimums()
+            increases = self._scale_up_planner(view, simulation).for_minimums()
             scaled |= bool(increases and self._grow(view, increases))
         if options.scale_down_enabled:
             # A group's target may just have grown, but its minimum must be kept by nodes that exist.
@@ -203,12 +212,14 @@ class Autoscaler:
 
     def _scale_up_once(self, view: _View, simulation: Simulation, pods: Sequence[Pod]) -> Mapping[Group, int]:
         log.info(f"{len(pods)} pods need a new node", v=2)
-        planner = ScaleUpPlanner(simulation, view.cluster, view.template_of, self._options, clock.time_limit)
+        planner = self._scale_up_planner(view, simulation)
         plan = planner.for_pods(pods, partial(expanders.choose, chain=self._expanders(view), rng=self._random))
         for limit in set(plan.limits_reached):
             if limit == NODES:
                 message = f"Max total nodes in cluster reached: {self._options.max_nodes_total}"
                 self._events.on_status("MaxNodesTotalReached", message, warning=True)
+            elif any(limit == quota.name for quota in self._capacity.quotas):
+                self._metrics.skipped.labels("up", "CapacityQuota").inc()
             else:
                 self._metrics.skipped.labels("up", _LIMIT_REASONS.get(limit, "GpuResourceLimit")).inc()
         if not plan.increases:
@@ -224,6 +235,21 @@ class Autoscaler:
         for pod in plan.helped if grown else ():
             self._events.on_pod(pod, "TriggeredScaleUp", message)
         return {group: plan.increases[group] for group in grown}
+
+    def _scale_up_planner(self, view: _View, simulation: Simulation) -> ScaleUpPlanner:
+        quotas = self._capacity.quotas
+        return ScaleUpPlanner(simulation, view.cluster, view.template_of, self._options, clock.time_limit, quotas)
+
+    def _serve_requests(self, view: _View, simulation: Simulation) -> bool:
+        return self._capacity.requests is not None and self._capacity.requests.serve(
+            simulation,
+            view.in_flight.removals,
+            view.snapshot.pods,
+            view.now,
+            planner=partial(self._scale_up_planner, view, simulation),
+            choose=partial(expanders.choose, chain=self._expanders(view), rng=self._random),
+            grow=partial(self._grow, view),
+        )
 
     def _expanders(self, view: _View) -> list[expanders.Expander]:
         known: dict[str, expanders.Expander] = {

@@ -126,6 +126,22 @@ class Options(flags.ElectionFlags):
     enable_dynamic_resource_allocation = boolean(True, "Simulate DRA's claims and devices; cannot be turned off")
     enable_csi_node_aware_scheduling = boolean(False, "Wait for the CSI drivers that a group's other nodes have")
 
+    # Requests, buffers, quotas and proactive scale-up
+    enable_provisioning_requests = boolean(False, "Answer ProvisioningRequests")
+    provisioning_request_initial_backoff_time = duration("1m", "First wait before a refused request is retried")
+    provisioning_request_max_backoff_time = duration("10m", "Longest such wait")
+    provisioning_request_max_backoff_cache_size = integer(1000, "Most waits remembered; 0 for no limit", minimum=0)
+    check_capacity_batch_processing = boolean(False, "Answer several check-capacity requests in one loop")
+    check_capacity_provisioning_request_max_batch_size = integer(10, "Most requests in a batch", minimum=1)
+    check_capacity_provisioning_request_batch_timebox = duration("10s", "Time after which a batch takes no more")
+    check_capacity_processor_instance = string("", "Answer only the check-capacity requests that have this name")
+    capacity_buffer_controller_enabled = boolean(False, "Work out the pod and the size of each CapacityBuffer")
+    capacity_buffer_pod_injection_enabled = boolean(False, "Keep room for the CapacityBuffers that are ready")
+    capacity_buffer_pod_dry_run_enabled = boolean(True, "Have the API server admit a buffer's pod in a dry run")
+    capacity_quotas_enabled = boolean(False, "Keep scale-ups within CapacityQuotas")
+    enable_proactive_scaleup = boolean(False, "Add nodes for replicas that no scheduler has judged yet")
+    pod_injection_limit = integer(5000, "Most pods in a scale-up, up to which such replicas are added", minimum=0)
+
     # Failures
     max_node_provision_time = duration("15m", "How long a requested node may take to arrive")
     max_node_startup_time = duration("15m", "How long a registered node may take to become ready")
@@ -188,8 +204,6 @@ class Options(flags.ElectionFlags):
         """
         async-node-groups cluster-name feature-gates force-delete-failed-nodes kubernetes parallel-drain profiling
         regional user-agent
-        capacity-buffer-controller-enabled capacity-buffer-pod-injection-enabled capacity-quotas-enabled
-        enable-proactive-scaleup enable-provisioning-requests
         """.split()  # noqa: SIM905
     )
 
@@ -209,6 +223,16 @@ class Options(flags.ElectionFlags):
             raise FlagError("--nodes needs --cloud-provider=aws")
         if self.balancing_label and self.balancing_ignore_label:
             raise FlagError("--balancing-label cannot be used with --balancing-ignore-label")
+
+    @property
+    def has_capacity_features(self) -> bool:
+        buffers = self.capacity_buffer_controller_enabled or self.capacity_buffer_pod_injection_enabled
+        return (
+            buffers
+            or self.enable_provisioning_requests
+            or self.capacity_quotas_enabled
+            or self.enable_proactive_scaleup
+        )
 
     @property
     def deletion_parallelism(self) -> int:

@@ -18,6 +18,7 @@ from .metrics import Metrics
 from .model.groups import Group
 from .model.nodes import DELETION_TAINT, Node
 from .model.pods import Pod
+from .model.stand_ins import StandIn
 from .options import Options
 from .providers import CloudError, Provider
 
@@ -88,7 +89,8 @@ class Remover:
             tainted = [unit for unit, done in zip(units, pool.map(self._taint, units), strict=True) if done]
         for unit in tainted:
             for removal in unit:
-                name, moving = removal.node.name, ", ".join(pod.key for pod in removal.drain.moving)
+                real = [pod for pod in removal.drain.moving if not isinstance(pod, StandIn)]
+                name, moving = removal.node.name, ", ".join(pod.key for pod in real)
                 self._removals[name] = removal
                 self._displaced += ((clock.timer(), pod) for pod in removal.drain.moving if not pod.deleted)
                 if moving:

@@ -2,8 +2,10 @@
 
 import sys
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
+from ...runtime.objects import LabelSelector
 from ..model.groups import Group
 from ..model.nodes import Node
 from ..options import Options, Range
@@ -13,23 +15,47 @@ from .templates import TemplateOf
 NODES = "nodes"
 
 
+class NodeQuota(NamedTuple):
+    """One limit of a CapacityQuota."""
+
+    quota: str
+    selector: LabelSelector
+    resource: str
+    maximum: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.resource} (CapacityQuota/{self.quota})"
+
+    def weight(self, node: Node) -> int:
+        # A virtual kubelet reports a capacity that no machine has.
+        if node.labels.get("type") == "virtual-kubelet" or not self.selector.matches(node.labels):
+            return 0
+        return 1 if self.resource == NODES else node.capacity.get(self.resource, 0)
+
+
 class Limits:
     """The cluster's totals against their bounds. `add` keeps them current while a plan is made."""
 
-    def __init__(self, cluster: ClusterHealth, template_of: TemplateOf, options: Options) -> None:
-        self._cluster, self._template_of = cluster, template_of
+    def __init__(
+        self, cluster: ClusterHealth, template_of: TemplateOf, options: Options, quotas: Sequence[NodeQuota] = ()
+    ) -> None:
+        self._cluster, self._template_of, self._quotas = cluster, template_of, quotas
         self._bounds = {
             NODES: Range(0, options.max_nodes_total or sys.maxsize),
             "cpu": options.cores_total,
             "memory": Range(*(gibibytes << 30 for gibibytes in options.memory_total)),
             **dict(options.gpu_total),
         }
+        self._bounds |= {quota.name: Range(0, quota.maximum) for quota in quotas}
         self._totals: Counter[str] = Counter()
 
     @classmethod
-    def for_growth(cls, cluster: ClusterHealth, template_of: TemplateOf, options: Options) -> "Limits":
+    def for_growth(
+        cls, cluster: ClusterHealth, template_of: TemplateOf, options: Options, quotas: Sequence[NodeQuota] = ()
+    ) -> "Limits":
         """Counts every node that exists or has been ordered."""
-        limits = cls(cluster, template_of, options)
+        limits = cls(cluster, template_of, options, quotas)
         for node in cluster.nodes:
             limits.add(node, 1)
         for health in cluster.groups.values():
@@ -73,6 +99,8 @@ class Limits:
         gpu_type = node.labels.get(self._cluster.gpu_label, "")
         if gpu_type in self._bounds and gpu_type not in weight:
             weight[gpu_type] = self._gpus(node, group)
+        for quota in self._quotas:
+            weight[quota.name] = quota.weight(node)
         return {name: amount for name, amount in weight.items() if amount}
 
     def _gpus(self, node: Node, group: Group | None) -> int:

@@ -13,7 +13,7 @@ from .balancing import deal, similar
 from .expanders import Option
 from .health import ClusterHealth, GroupHealth
 from .hosts import Host
-from .limits import NODES, Limits
+from .limits import NODES, Limits, NodeQuota
 from .simulation import Placer, Simulation, batches
 from .templates import Template, TemplateOf
 
@@ -69,10 +69,11 @@ class ScaleUpPlanner:
         template_of: TemplateOf,
         options: Options,
         time_limit: TimeLimit = lambda _: _never,
+        quotas: Sequence[NodeQuota] = (),
     ) -> None:
         self._simulation, self._options = simulation, options
         self._template_of, self._time_limit = template_of, time_limit
-        self._limits = Limits.for_growth(cluster, template_of, options)
+        self._limits = Limits.for_growth(cluster, template_of, options, quotas)
         self._limits_reached: list[str] = []
         self._templates: dict[Group, Template] = {}
         self._skipped: dict[Group, str] = {}

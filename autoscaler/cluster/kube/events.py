@@ -7,6 +7,7 @@ from ...runtime import clock, log
 from ...runtime.events import EventRecorder, Reference
 from ..model.nodes import Node
 from ..model.pods import Pod
+from ..model.stand_ins import StandIn
 from ..options import Options
 
 _QUIET_SECONDS = 300
@@ -20,7 +21,10 @@ class Events:
         self._lock = threading.Lock()
 
     def on_pod(self, pod: Pod, reason: str, message: str, *, warning: bool = False) -> None:
-        self.on(Reference("Pod", pod.shape.namespace, pod.name, pod.uid), reason, message, warning=warning)
+        if not isinstance(pod, StandIn):
+            self.on(Reference("Pod", pod.shape.namespace, pod.name, pod.uid), reason, message, warning=warning)
+        elif pod.owner:
+            self.on(Reference(*pod.owner), reason, message, warning=warning)
 
     def on_node(self, node: Node, reason: str, message: str, *, warning: bool = False) -> None:
         self.on(Reference("Node", "", node.name, node.uid), reason, message, warning=warning)

@@ -19,7 +19,7 @@ from .devices import DeviceWatch
 from .storage import StorageWatch
 
 PRIORITY_CONFIG_MAP = "cluster-autoscaler-priority-expander"
-_WORKLOADS = {
+WORKLOADS = {
     "ReplicaSet": "/apis/apps/v1/replicasets",
     "StatefulSet": "/apis/apps/v1/statefulsets",
     "Job": "/apis/batch/v1/jobs",
@@ -74,7 +74,7 @@ class ClusterWatch:
         self._daemon_sets = Informer(fresh(), "/apis/apps/v1/daemonsets", wire.DaemonSet, read_set, stand_in=None)
         self._workloads = [
             Informer(fresh(), path, wire.Workload, _replicas_reader(kind), stand_in=None)
-            for kind, path in _WORKLOADS.items()
+            for kind, path in WORKLOADS.items()
         ]
         namespaces = Informer(
             fresh(), "/api/v1/namespaces", Object, stand_in=lambda found: Object(metadata=found.metadata)
@@ -98,6 +98,10 @@ class ClusterWatch:
     def start(self) -> None:
         for informer in self._informers:
             informer.start()
+
+    def follow(self, informer: Informer[Any]) -> None:
+        """Starts one more informer, which from now on has to be synced and in touch like the others."""
+        self._informers.append(informer.start())
 
     def wait_until_synced(self, stop: threading.Event) -> bool:
         """Returns False if `stop` was set first."""

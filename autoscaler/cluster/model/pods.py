@@ -82,6 +82,8 @@ def read_pod(pod: wire.Pod) -> Pod:
     metadata, spec = pod.metadata, pod.spec
     hold_granted_requests(pod)
     settings = {k.removeprefix(PREFIX): v for k, v in metadata.annotations.items() if k.startswith(PREFIX)}
+    if request := metadata.annotations.get("autoscaling.x-k8s.io/consume-provisioning-request"):
+        settings["consume-provisioning-request"] = request
     controller = None
     if owner := metadata.controller:
         group = owner.api_version.rpartition("/")[0]

@@ -21,7 +21,7 @@ from scalecheck_autoscaler.runtime.flags import FlagError
         "--drain-priority-config=0:1 --max-graceful-termination-sec=600",
         "--balancing-label=a --balancing-ignore-label=b",
         "--leader-elect-lease-duration=10s",
-        "--enable-provisioning-requests",
+        "--regional",
     ],
 )
 def test_a_bad_command_line_is_refused_by_name(arguments):
