@@ -1,0 +1,1 @@
+"""CapacityBuffers, which keep room for pods that do not exist yet."""

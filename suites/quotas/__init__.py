@@ -1,0 +1,1 @@
+"""CapacityQuotas, which limit the nodes that a label selector matches."""
