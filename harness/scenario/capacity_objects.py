@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from http import HTTPStatus
+from typing import Any
 
 from ..cloud.model import RefusalError
 from ..environment.case import CaseEnvironment
@@ -61,10 +62,10 @@ class _Reported:
             for each in self._environment.audit.requests()
         )
 
-    def change(self, **spec: object) -> None:
+    def change(self, **spec: Any) -> None:
         self._patch({"spec": spec})
 
-    def report(self, *holding: str, **fields: object) -> None:
+    def report(self, *holding: str, **fields: Any) -> None:
         """Writes its status as another controller, or an earlier run, would have: these conditions now hold."""
         common = {"status": "True", "reason": "SetByCase", "message": "", "lastTransitionTime": timestamp()}
         self._patch({"status": {"conditions": [{"type": kind} | common for kind in holding], **fields}}, "status")

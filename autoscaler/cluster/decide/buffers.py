@@ -70,7 +70,7 @@ def _is_in(scope: Scope, pattern: Pattern) -> bool:
     spec, name = pattern.spec, scope.scope_name
     match name:
         case "PriorityClass":
-            labels = {name: spec["priorityClassName"]} if spec.get("priorityClassName") else {}
+            labels: dict[str, str] = {name: spec["priorityClassName"]} if spec.get("priorityClassName") else {}
             return Requirement(name, scope.operator, scope.values).matches(labels)
         case "Terminating" | "NotTerminating":
             return ("activeDeadlineSeconds" in spec) == (name == "Terminating")
