@@ -10,7 +10,17 @@ from .flags import ENABLE, REQUESTS
 pytestmark = pytest.mark.ca
 
 
-@pull(6777, 6826)
+@pull(6777)
+def test_a_request_is_accepted(cluster):
+    """A request that the autoscaler takes up is told so."""
+    cluster.node_group("a", size=1)
+    cluster.capacity.template("worker", cpu=1)
+    request = cluster.capacity.request("job", CHECK_CAPACITY, {"worker": 1})
+
+    cluster.autoscaler(*REQUESTS).wait_until(lambda: request.conditions.get("Accepted"), "the request to be accepted")
+
+
+@pull(6826)
 @pytest.mark.parametrize(("small", "fits"), [(2, True), (3, False)])
 def test_a_check_says_whether_all_pods_fit(cluster, small, fits):
     """A check-capacity request is provisioned if all of its pod sets fit together, and never adds a node."""
