@@ -176,7 +176,7 @@ def test_an_edit_does_not_lose_the_answer(cluster):
 )
 def test_a_status_that_cannot_be_written_is_tried_again(cluster, class_name, condition, count, bought):
     """Nothing is bought before a request is accepted, and nothing twice because its answer was refused."""
-    group = cluster.node_group("a", cpu=4, size=1)
+    group = cluster.node_group("a", cpu=4, size=1, min=1)
     cluster.capacity.template("worker", cpu=3)
     request = cluster.capacity.request("job", class_name, {"worker": count})
     with request.refusing(condition) as refused:
