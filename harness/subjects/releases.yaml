@@ -20,6 +20,22 @@ features:
     title: Intel's Xe GPUs are not known
     component: autoscaler
     releases: ">=1.35"
+  request-lifecycle:
+    title: Provisioning requests have no noRetry, and are never deleted
+    component: autoscaler
+    releases: ">=1.32"
+  proactive-running-sample:
+    title: Proactive scale-up copies only unschedulable pods
+    component: autoscaler
+    releases: ">=1.33"
+  beta-buffers:
+    title: Capacity buffers have no v1beta1, events or ResourceQuotas
+    component: autoscaler
+    releases: ">=1.35"
+  buffer-upkeep:
+    title: Capacity buffers do not follow their workload at once, and have no metric
+    component: autoscaler
+    releases: ">=1.36"
   on-completion:
     title: There is no safe-to-evict=on-completion
     component: autoscaler
@@ -187,7 +203,8 @@ components:
         bypassed-scheduler-names drain-priority-config dynamic-node-delete-delay-after-taint-enabled
         kube-api-content-type logging-format startup-taint status-taint
       ">=1.29.2": scale-down-delay-type-local
-      ">=1.30": enable-provisioning-requests frequent-loops-enabled
+      ">=1.30": frequent-loops-enabled
+      ">=1.30.1": enable-provisioning-requests
       ">=1.31":
         async-node-groups bulk-mig-instances-listing-enabled enable-proactive-scaleup max-binpacking-time
         pod-injection-limit
