@@ -35,7 +35,7 @@ class _Spec(Struct):
 
 
 class _Status(Struct):
-    number_ready: int = 0
+    desired_number_scheduled: int = 0
     selector: str = ""
 
 
@@ -73,7 +73,7 @@ def _scale(wire: _Workload) -> Controller:
 
 _BUILT_IN: dict[str, tuple[str, Callable[[_Workload], Controller]]] = {
     "CronJob": ("batch/v1", _cron_job),
-    "DaemonSet": ("apps/v1", lambda wire: _replicated(wire)._replace(replicas=wire.status.number_ready)),
+    "DaemonSet": ("apps/v1", lambda wire: _replicated(wire)._replace(replicas=wire.status.desired_number_scheduled)),
     "Deployment": ("apps/v1", _replicated),
     "Job": ("batch/v1", lambda wire: _replicated(wire)._replace(replicas=None)),
     "ReplicaSet": ("apps/v1", _replicated),

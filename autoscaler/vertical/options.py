@@ -6,12 +6,13 @@ from ..runtime.flags import (
     FlagError,
     boolean,
     number,
+    parse_boolean,
     repeated,
     string,
 )
 
-ALPHA_GATES = ("AllAlpha", "CPUStartupBoost", "InPlace", "PerVPAConfig")
-_LISTED_GATES = ", ".join(f"{name}=true|false (ALPHA - default=false)" for name in ALPHA_GATES)
+BOOST_GATE, IN_PLACE_GATE, PER_VPA_GATE = ALPHA_GATES = "CPUStartupBoost", "InPlace", "PerVPAConfig"
+_LISTED_GATES = ", ".join(f"{name}=true|false (ALPHA - default=false)" for name in ("AllAlpha", *ALPHA_GATES))
 
 UNIMPLEMENTED = frozenset(
     "add-dir-header alsologtostderr log-backtrace-at log-dir log-file log-file-max-size one-output profiling "  # noqa: SIM905
@@ -19,21 +20,27 @@ UNIMPLEMENTED = frozenset(
 )
 
 
-def _gate(text: str) -> str:
+def _gate(text: str) -> tuple[str, bool]:
     name, _, value = (part.strip() for part in text.partition("="))
-    if name not in (*ALPHA_GATES, "InPlaceOrRecreate"):
+    if name not in (*ALPHA_GATES, "AllAlpha", "InPlaceOrRecreate"):
         raise ValueError(f"unknown feature gate {name}")
-    if value.lower() != str(name not in ALPHA_GATES).lower():
-        raise ValueError(f"{name}={value} is not implemented by this autoscaler")
-    return name
+    if not parse_boolean(value) and name == "InPlaceOrRecreate":
+        raise ValueError(f"{name} cannot be turned off")
+    return name, parse_boolean(value)
 
 
 class VpaFlags(ControllerFlags):
-    feature_gates = repeated(_gate, f"Gates may only be set to their defaults: {_LISTED_GATES}", commas=True)
+    feature_gates = repeated(_gate, f"Features to turn on: {_LISTED_GATES}", commas=True)
     kube_api_qps = number(50, "Requests a second to the API server")
     kube_api_burst = number(100, "Requests that may be sent at once above that rate", minimum=1)
     vpa_object_namespace = string("", "Work in this namespace only")
     ignored_vpa_object_namespaces = repeated(str, "Leave these namespaces alone", commas=True)
+
+    @property
+    def gates(self) -> frozenset[str]:
+        """The alpha gates that are on."""
+        given = dict(self.feature_gates)
+        return frozenset(name for name in ALPHA_GATES if given.get(name, given.get("AllAlpha")))
 
     def validate(self) -> None:
         super().validate()

@@ -76,6 +76,13 @@ class Size(NamedTuple):
     requests: Amounts
     limits: Amounts
 
+    def overlaid(self, *changes: "Size") -> "Size":
+        """This size with each change in turn. What a change leaves out stays."""
+        requests, limits = self
+        for change in changes:
+            requests, limits = requests | change.requests, limits | change.limits
+        return Size(requests, limits)
+
 
 class Pod:
     __slots__ = ("metadata", "owner", "sizes", "spec", "status")
@@ -86,6 +93,11 @@ class Pod:
         # During a resize the spec holds a wish; the status holds what the container has.
         granted = {status.name: status.resources for status in wire.status.container_statuses}
         self.sizes = {each.name: size_of(granted.get(each.name) or each.resources) for each in wire.spec.containers}
+
+    @property
+    def asked(self) -> dict[str, Size]:
+        """The sizes in its spec."""
+        return {each.name: size_of(each.resources) for each in self.spec.containers}
 
 
 def unreadable_pod(found: Unreadable) -> Pod:

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 import msgspec
 
 from ..runtime.objects import Object, Struct, Unreadable
+from ..runtime.quantity import milli
 from .amounts import RESOURCES, Amounts, Quantities, clamped, divided_up, parse_amounts
 from .pods import Size
 from .vpa import Policy, Recommendation, Vpa
@@ -21,10 +22,11 @@ class LimitRangeItem(Struct):
     min: Quantities = msgspec.field(default_factory=dict)
     max: Quantities = msgspec.field(default_factory=dict)
     default: Quantities = msgspec.field(default_factory=dict)
+    max_limit_request_ratio: Quantities = msgspec.field(default_factory=dict)
 
     def __post_init__(self) -> None:
         # An amount that makes no sense must fail here, where it costs only this namespace.
-        for quantities in (self.min, self.max, self.default):
+        for quantities in (self.min, self.max, self.default, self.max_limit_request_ratio):
             parse_amounts(quantities)
 
 
@@ -41,12 +43,17 @@ class Bounds:
     minimum: Amounts = field(default_factory=dict)
     maximum: Amounts = field(default_factory=dict)
     default: Amounts = field(default_factory=dict)
+    ratio: dict[str, int] = field(default_factory=dict)
+    """The most that a limit may be, in thousandths of its request."""
 
     def tighten(self, item: LimitRangeItem) -> None:
         for name, amount in parse_amounts(item.min).items():
             self.minimum[name] = max(amount, self.minimum.get(name, amount))
         for name, amount in parse_amounts(item.max).items():
             self.maximum[name] = min(amount, self.maximum.get(name, amount))
+        for name in RESOURCES:
+            if ratio := milli(item.max_limit_request_ratio.get(name, 0)):
+                self.ratio[name] = min(ratio, self.ratio.get(name, ratio))
         self.default = parse_amounts(item.default) or self.default
 
 
@@ -95,7 +102,7 @@ def resized(vpa: Vpa, sizes: Mapping[str, Size], allowance: Allowance) -> dict[s
     changes = {}
     for name, recommendation in fit(vpa, sizes, allowance).items():
         scaled = {} if vpa.policy(name).requests_only else recommendation.target
-        limits = {res: _limit_for(amount, res, sizes[name], allowance.container) for res, amount in scaled.items()}
+        limits = {res: limit_for(amount, res, sizes[name], allowance.container) for res, amount in scaled.items()}
         changes[name] = Size(recommendation.target, {res: limit for res, limit in limits.items() if limit})
     return changes
 
@@ -106,15 +113,23 @@ def _ratio(resource: str, size: Size, bounds: Bounds) -> tuple[int, int]:
     return size.requests.get(resource) or limit, limit
 
 
-def _limit_for(request: int, resource: str, size: Size, bounds: Bounds) -> int:
+def limit_for(request: int, resource: str, size: Size, bounds: Bounds) -> int:
     old_request, old_limit = _ratio(resource, size, bounds)
     return old_limit * request // old_request if old_limit else 0
 
 
+def highest_request(resource: str, size: Size, bounds: Bounds) -> int:
+    """A LimitRange's maximum binds the limit, so the request stops where its scaled limit would pass it, or 0."""
+    request, limit = _ratio(resource, size, bounds)
+    return request * bounds.maximum.get(resource, 0) // limit if limit else 0
+
+
 def _bounded(amounts: Amounts, size: Size, bounds: Bounds, policy: Policy) -> Amounts:
-    # A LimitRange's maximum binds the limit, so the request stops where its scaled limit would pass it.
-    ratios = {resource: _ratio(resource, size, bounds) for resource in bounds.maximum}
-    maximum = {res: request * bounds.maximum[res] // limit for res, (request, limit) in ratios.items() if limit}
+    if policy.requests_only:
+        # The limit stays, so a request that fell too far below it would have the pod refused.
+        lowest = {res: divided_up(size.limits.get(res, 0) * 1000, ratio) for res, ratio in bounds.ratio.items()}
+        amounts = clamped(amounts, lowest, {})
+    maximum = {resource: highest_request(resource, size, bounds) for resource in bounds.maximum}
     amounts = clamped(clamped(amounts, bounds.minimum, maximum), policy.minimum, policy.maximum)
     return clamped(amounts, {}, size.limits) if policy.requests_only else amounts
 
@@ -133,7 +148,7 @@ def _share_pod_bounds(
             parts = {name: amounts for name, amounts in zip(shared, estimate, strict=True) if resource in amounts}
             requested = sum(amounts[resource] for amounts in parts.values())
             limited = sum(
-                _limit_for(amounts[resource], resource, sizes[name], bounds) for name, amounts in parts.items()
+                limit_for(amounts[resource], resource, sizes[name], bounds) for name, amounts in parts.items()
             )
             minimum, maximum = bounds.minimum.get(resource, 0), bounds.maximum.get(resource, 0)
             for amounts in parts.values():

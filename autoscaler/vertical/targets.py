@@ -109,3 +109,10 @@ def parse_selector(text: str) -> LabelSelector:
             requirements.append(Requirement(key, "DoesNotExist" if negated else "Exists"))
         position = match.end()
     return LabelSelector(match_expressions=tuple(requirements))
+
+
+def format_selector(selector: LabelSelector) -> str:
+    forms = {"In": "{} in ({})", "NotIn": "{} notin ({})", "Exists": "{}", "DoesNotExist": "!{}"}
+    terms = [f"{key}={value}" for key, value in selector.match_labels.items()]
+    terms += [forms[each.operator].format(each.key, ",".join(each.values)) for each in selector.match_expressions]
+    return ",".join(terms)

@@ -1,11 +1,12 @@
 """The VerticalPodAutoscaler object: its form on the wire, and the form that decisions are made on."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from msgspec import field
 
 from ..runtime.objects import Metadata, Object, Struct, Unreadable, seconds
+from ..runtime.quantity import milli, whole
 from .amounts import RESOURCES, Amounts, Quantities, parse_amounts
 
 API_VERSION = "autoscaling.k8s.io/v1"
@@ -13,6 +14,7 @@ KIND = "VerticalPodAutoscaler"
 VPAS = "verticalpodautoscalers"
 
 OFF, INITIAL, RECREATE, AUTO, IN_PLACE_OR_RECREATE = "Off", "Initial", "Recreate", "Auto", "InPlaceOrRecreate"
+IN_PLACE = "InPlace"
 
 
 class Named(Struct):
@@ -30,7 +32,18 @@ class UpdatePolicy(Struct):
     update_mode: str | None = None
     min_replicas: int | None = None
     eviction_requirements: tuple[EvictionRequirement, ...] = ()
-    evict_after_oom_seconds: Any = field(default=None, name="evictAfterOOMSeconds")
+    evict_after_oom_seconds: int | None = field(default=None, name="evictAfterOOMSeconds")
+
+
+class CpuBoost(Struct):
+    type: str = ""
+    factor: int | None = None
+    quantity: str | int | float | None = None
+    duration_seconds: int | None = None
+
+
+class StartupBoost(Struct):
+    cpu: CpuBoost | None = None
 
 
 class ContainerPolicy(Struct):
@@ -40,12 +53,11 @@ class ContainerPolicy(Struct):
     max_allowed: Quantities = field(default_factory=dict)
     controlled_resources: tuple[str, ...] = RESOURCES
     controlled_values: str | None = None
-    # Behind alpha gates upstream; read only to be refused.
-    oom_bump_up_ratio: Any = None
-    oom_min_bump_up: Any = None
-    memory_aggregation_interval_seconds: Any = None
-    memory_aggregation_interval_count: Any = None
-    startup_boost: Any = None
+    oom_bump_up_ratio: str | int | float | None = None
+    oom_min_bump_up: str | int | float | None = None
+    memory_aggregation_interval_seconds: int | None = None
+    memory_aggregation_interval_count: int | None = None
+    startup_boost: StartupBoost | None = None
 
 
 class ResourcePolicy(Struct):
@@ -57,7 +69,7 @@ class Spec(Struct):
     update_policy: UpdatePolicy | None = None
     resource_policy: ResourcePolicy = field(default_factory=ResourcePolicy)
     recommenders: tuple[Named, ...] = ()
-    startup_boost: Any = None
+    startup_boost: StartupBoost | None = None
 
 
 class Condition(Struct):
@@ -91,6 +103,33 @@ class VpaObject(Object):
     status: Status = field(default_factory=Status)
 
 
+class Boost(NamedTuple):
+    """CPU is multiplied and added to, until the pod has been ready for so many seconds."""
+
+    factor: int
+    millicores: int
+    seconds: int
+
+
+class MemoryRules(NamedTuple):
+    """What a VPA sets for one container in place of the recommender's flags."""
+
+    oom_ratio: float | None
+    oom_min_bytes: int | None
+    window: int | None
+    windows: int | None
+
+    @classmethod
+    def of(cls, wire: ContainerPolicy) -> Self:
+        ratio, least = wire.oom_bump_up_ratio, wire.oom_min_bump_up
+        counts = wire.memory_aggregation_interval_seconds, wire.memory_aggregation_interval_count
+        return cls(
+            None if ratio is None else milli(ratio) / 1000,
+            None if least is None else whole(least),
+            *(count if count and count > 0 else None for count in counts),
+        )
+
+
 class Policy(NamedTuple):
     """What a VPA allows for one container."""
 
@@ -99,11 +138,14 @@ class Policy(NamedTuple):
     maximum: Amounts
     resources: tuple[str, ...]
     requests_only: bool
+    memory_rules: MemoryRules
+    boost: StartupBoost | None
 
     @classmethod
     def of(cls, wire: ContainerPolicy) -> Self:
         bounds = parse_amounts(wire.min_allowed), parse_amounts(wire.max_allowed)
-        return cls(wire.mode == OFF, *bounds, wire.controlled_resources, wire.controlled_values == "RequestsOnly")
+        controlled = wire.controlled_resources, wire.controlled_values == "RequestsOnly"
+        return cls(wire.mode == OFF, *bounds, *controlled, MemoryRules.of(wire), wire.startup_boost)
 
 
 _UNRESTRICTED = Policy.of(ContainerPolicy())
@@ -134,6 +176,18 @@ class Vpa:
     def policy(self, container: str) -> Policy:
         """An exact name beats `*`; the two are not merged."""
         return self._policies.get(container) or self._policies.get("*", _UNRESTRICTED)
+
+    @property
+    def has_boost(self) -> bool:
+        return bool(self.spec.startup_boost) or any(policy.boost for policy in self._policies.values())
+
+    def boost(self, container: str) -> Boost | None:
+        """A container's own boost replaces the VPA's, except for a duration that it leaves out."""
+        given = [each.cpu for each in (self.policy(container).boost, self.spec.startup_boost) if each and each.cpu]
+        if not given:
+            return None
+        lasts = next((each.duration_seconds for each in given if each.duration_seconds is not None), 0)
+        return Boost(given[0].factor or 1, milli(given[0].quantity or 0), lasts)
 
     @property
     def recommendations(self) -> Mapping[str, Recommendation]:

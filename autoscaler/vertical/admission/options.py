@@ -1,6 +1,7 @@
 """The admission controller's flags."""
 
 from ...runtime.flags import boolean, choice, custom, integer, parse_address, repeated, string
+from ...runtime.quantity import milli
 from ..options import UNIMPLEMENTED, VpaFlags
 
 
@@ -12,7 +13,7 @@ def _label(text: str) -> tuple[str, str]:
 
 
 class Options(VpaFlags):
-    unimplemented = UNIMPLEMENTED | {"max-allowed-cpu-boost", "tls-ciphers"}
+    unimplemented = UNIMPLEMENTED | {"tls-ciphers"}
 
     address = custom(parse_address, "127.0.0.1:8944", "Where /metrics is served; the webhook listens on the same host")
     port = integer(8000, "Port of the webhook", minimum=0, maximum=65535)
@@ -21,6 +22,8 @@ class Options(VpaFlags):
     client_ca_file = string("/etc/tls-certs/caCert.pem", "The authority by which the API server is to check it")
     min_tls_version = choice("tls1_2", ["tls1_2", "tls1_3"], "Oldest TLS version accepted")
     reload_cert = boolean(False, "Follow changes to those three files")
+
+    max_allowed_cpu_boost = custom(milli, "0", "Most CPU that a start-up boost raises a request to; 0 is no limit")
 
     register_webhook = boolean(True, "Create the MutatingWebhookConfiguration at start-up")
     register_by_url = boolean(False, "Register --webhook-address and --webhook-port rather than a Service")

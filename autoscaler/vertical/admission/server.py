@@ -84,7 +84,7 @@ class Handler(BaseHTTPRequestHandler):
 class Webhook:
     def __init__(self, options: Options, surroundings: Surroundings, registry: Registry) -> None:
         self.identity = load_identity(options)
-        self._surroundings = surroundings
+        self._options, self._surroundings = options, surroundings
         self._latency = registry.histogram("admission_latency_seconds", "Time that a review takes", "resource")
         self._limit_ranges = surroundings.watch_limit_ranges()
         surroundings.wait_for([self._limit_ranges])
@@ -106,7 +106,7 @@ class Webhook:
         request = review.request
         with self._latency.labels(request.resource.resource).time():
             try:
-                return answer(request, self._namespace)
+                return answer(request, self._namespace, self._options)
             except (ApiError, ValueError) as error:
                 # A pod with its old requests is better than no pod.
                 log.error(f"Admitting an object in {request.namespace} unchanged: {error}")

@@ -77,7 +77,7 @@ class Adviser:
             options.recommendation_margin_fraction,
             options.confidence_interval_memory,
             truncated(options.pod_recommendation_min_memory_mb * 2**20),
-            options.round_memory_bytes,
+            math.lcm(options.round_memory_bytes, 2**20 if options.humanize_memory else 1),
         )
 
     def recommend(self, vpa: Vpa, histories: Mapping[str, History]) -> tuple[ContainerRecommendation, ...]:

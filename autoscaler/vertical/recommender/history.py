@@ -9,6 +9,8 @@ CPU_SAMPLE_WEIGHT = 0.1
 PEAK_WEIGHT = 1.0
 DAY = 86400.0
 MAX_AMOUNT = 10**14
+UNKNOWN = -1
+"""In a reading, stands for the resource that was not measured."""
 
 
 def truncated(amount: float) -> int:
@@ -29,9 +31,10 @@ class Retention:
 class History:
     """The usage of containers that are alike, pooled. It outlives their pods."""
 
-    __slots__ = ("cpu", "first_sample", "last_sample", "memory", "samples")
+    __slots__ = ("cpu", "first_sample", "last_sample", "memory", "retention", "samples")
 
     def __init__(self, retention: Retention) -> None:
+        self.retention = retention
         self.cpu = Histogram(CORES, retention.cpu_half_life)
         self.memory = Histogram(BYTES, retention.memory_half_life)
         self.first_sample = self.last_sample = NEVER
@@ -58,11 +61,10 @@ class History:
 class Meter:
     """Feeds one live container's readings into a history, dropping those that it has already seen."""
 
-    __slots__ = ("_cpu_read", "_memory_read", "_oom_peak", "_retention", "_used_peak", "_window_end", "history")
+    __slots__ = ("_cpu_read", "_memory_read", "_oom_peak", "_used_peak", "_window_end", "history")
 
-    def __init__(self, history: History, retention: Retention) -> None:
+    def __init__(self, history: History) -> None:
         self.history = history
-        self._retention = retention
         self._cpu_read = self._memory_read = self._window_end = NEVER
         self._used_peak = self._oom_peak = 0
 
@@ -77,8 +79,8 @@ class Meter:
 
     def killed(self, memory: int, at: float) -> None:
         """The container ran out of memory while entitled to, or using, `memory`: it needs more than it ever had."""
-        retention = self._retention
-        if at < self._window_end - retention.window:
+        retention = self.history.retention
+        if at < self._memory_read - retention.window:
             return
         # Earlier bumps are left out, or a crash loop would compound them.
         had = max(memory, self._used_peak)
@@ -93,7 +95,7 @@ class Meter:
             history.memory.remove(max(self._used_peak, self._oom_peak), PEAK_WEIGHT, self._window_end)
 
     def _raise_peak(self, memory: int, at: float) -> bool:
-        window = self._retention.window
+        window = self.history.retention.window
         if self._window_end == NEVER:
             self._window_end = at
         if at >= self._window_end:

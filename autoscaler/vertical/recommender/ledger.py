@@ -5,10 +5,11 @@ Pooling by labels rather than by VPA lets a new VPA start from what its pods, pa
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ...runtime.objects import LabelSelector
 from ..pods import Pod
+from ..vpa import Vpa
 from .history import History, Meter, Retention
 
 
@@ -28,6 +29,7 @@ class Ledger:
         self._pools: dict[str, dict[frozenset[tuple[str, str]], Pool]] = defaultdict(dict)
         self._by_label: dict[tuple[str, str, str], list[Pool]] = defaultdict(list)
         self._members: dict[str, tuple[str, Pool]] = {}
+        self._tuned: list[History] = []
 
     def track(self, pods: Iterable[Pod]) -> None:
         """Make `pods` the live pods. The history of the others stays in their pools."""
@@ -49,6 +51,22 @@ class Ledger:
         member = self._members.get(pod_key)
         return member[1].pods[pod_key] if member else {}
 
+    def meter_for_departed(self, namespace: str, labels: dict[str, str], container: str) -> Meter:
+        """For the past usage of a pod that is not tracked."""
+        return Meter(self._history(self._pool(namespace, labels), container))
+
+    def tune(self, selected: Iterable[tuple[Vpa, LabelSelector]]) -> None:
+        """Give the histories under each VPA its own rules for memory, and all others the flags' again."""
+        while self._tuned:
+            self._tuned.pop().retention = self._retention
+        for vpa, selector in selected:
+            for pool in self.select(vpa.metadata.namespace, selector):
+                for name, history in pool.histories.items():
+                    rules = vpa.policy(name).memory_rules._asdict()
+                    if own := {rule: value for rule, value in rules.items() if value is not None}:
+                        history.retention = replace(self._retention, **own)
+                        self._tuned.append(history)
+
     def select(self, namespace: str, selector: LabelSelector) -> list[Pool]:
         narrowed = [self._by_label.get((namespace, *label), []) for label in selector.match_labels.items()]
         candidates = min(narrowed, key=len) if narrowed else self._pools.get(namespace, {}).values()
@@ -56,12 +74,10 @@ class Ledger:
 
     def expire(self, now: float) -> None:
         """Drop the pools that have no pods, and either no samples or only ones that have lost their weight."""
-        horizon = now - self._retention.window * self._retention.windows
         self._by_label.clear()
         for namespace, pools in list(self._pools.items()):
             for labels, pool in list(pools.items()):
-                sampled = [history.last_sample for history in pool.histories.values() if history.samples]
-                if pool.pods or (sampled and max(sampled) > horizon):
+                if pool.pods or any(_is_recent(history, now) for history in pool.histories.values()):
                     self._index(namespace, pool)
                 else:
                     del pools[labels]
@@ -69,20 +85,32 @@ class Ledger:
                 del self._pools[namespace]
 
     def _join(self, pod: Pod, meters: dict[str, Meter]) -> Pool:
-        namespace, labels = pod.metadata.namespace, frozenset(pod.metadata.labels.items())
-        if not (pool := self._pools[namespace].get(labels)):
-            pool = self._pools[namespace][labels] = Pool(pod.metadata.labels)
-            self._index(namespace, pool)
+        pool = self._pool(pod.metadata.namespace, pod.metadata.labels)
         for name in {*pod.sizes, *meters}:
-            if name not in pool.histories:
-                pool.histories[name] = History(self._retention)
-            meters.setdefault(name, Meter(pool.histories[name], self._retention)).history = pool.histories[name]
+            history = self._history(pool, name)
+            meters.setdefault(name, Meter(history)).history = history
         pool.pods[pod.metadata.key] = meters
         return pool
+
+    def _pool(self, namespace: str, labels: dict[str, str]) -> Pool:
+        key = frozenset(labels.items())
+        if not (pool := self._pools[namespace].get(key)):
+            pool = self._pools[namespace][key] = Pool(labels)
+            self._index(namespace, pool)
+        return pool
+
+    def _history(self, pool: Pool, container: str) -> History:
+        if container not in pool.histories:
+            pool.histories[container] = History(self._retention)
+        return pool.histories[container]
 
     def _index(self, namespace: str, pool: Pool) -> None:
         for label in pool.labels.items():
             self._by_label[(namespace, *label)].append(pool)
+
+
+def _is_recent(history: History, now: float) -> bool:
+    return history.samples > 0 and now - history.last_sample < history.retention.window * history.retention.windows
 
 
 def combined(sources: Iterable[Mapping[str, History]], retention: Retention) -> dict[str, History]:

@@ -2,57 +2,33 @@
 
 import threading
 from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
-
-import msgspec
 
 from ...runtime import clock, log
 from ...runtime.client import JSON_PATCH, ApiError
 from ...runtime.informer import Informer
 from ...runtime.metrics import Registry
-from ...runtime.objects import LabelSelector, Metadata, Struct
-from ...runtime.quantity import milli, whole
+from ...runtime.objects import LabelSelector
 from ..controllers import api_path
+from ..options import PER_VPA_GATE
 from ..pods import Pod, PodObject, unreadable_pod
 from ..process import Surroundings, run_loop
 from ..targets import UnsupportedTargetError, selector_of
 from ..vpa import API_VERSION, VPAS, Status, Vpa
 from .checkpoint import save
 from .estimate import Adviser, status_of
-from .history import History, Retention
+from .history import History, Meter, Retention
 from .ledger import Ledger, combined
 from .oom import Event, Kill, kills_between, kills_in
 from .options import Options
+from .prometheus import Prometheus, PrometheusError
 from .store import CheckpointStore, Draft
+from .usage import Reading, external_metrics, pod_metrics
 
 T = TypeVar("T")
 
 _EXPIRY_INTERVAL = 3600
-
-
-class _Usage(Struct):
-    cpu: str = "0"
-    memory: str = "0"
-
-
-class _ContainerReading(Struct):
-    name: str
-    usage: _Usage
-
-
-class _PodReading(Struct):
-    metadata: Metadata
-    timestamp: datetime
-    containers: tuple[_ContainerReading, ...] | None = None
-
-
-class _Readings(Struct):
-    items: tuple[msgspec.Raw, ...] | None = None
-
-
-_decode_reading = msgspec.json.Decoder(_PodReading).decode
 
 
 class _Served(NamedTuple):
@@ -76,7 +52,9 @@ class Recommender:
         )
         self._ledger, self._adviser = Ledger(self._retention), Adviser(options)
         self._store = CheckpointStore(surroundings)
-        self._restored: dict[str, dict[str, History]] | None = None
+        self._uses_checkpoints = options.storage != "prometheus"
+        self._restored: dict[str, dict[str, History]] | None = None if self._uses_checkpoints else {}
+        self._unread_past = None if self._uses_checkpoints else Prometheus(options)
         self._kills: deque[Kill] = deque()
         self._expired_at = self._swept_at = clock.timer()
         self._vpa_count = registry.gauge("vpa_objects_count", "VPAs that this recommender serves")
@@ -100,12 +78,20 @@ class Recommender:
         self._vpa_count.set(len(served))
         keys = {vpa.metadata.key for vpa in vpas if vpa.unreadable or self._serves(vpa)}
         self._restored = {key: histories for key, histories in self._restored.items() if key in keys}
-        # Counted before the pods are read, so that no kill is about a pod that the ledger has yet to meet.
-        kills = len(self._kills)
+        # Taken before the pods are read, so that no kill is about a pod that the ledger has yet to meet.
+        kills = [self._kills.popleft() for _ in range(len(self._kills))]
+        # A pod may be evicted for its kill before this loop comes, so its meters are taken before it is forgotten.
+        earlier = [self._ledger.meters(kill.pod_key) for kill in kills]
         self._ledger.track(self._tracked_pods(served))
-        self._read_usage()
-        for kill in [self._kills.popleft() for _ in range(kills)]:
-            if meter := self._ledger.meters(kill.pod_key).get(kill.container):
+        selected = [(each.vpa, each.selector) for each in served if each.selector is not None]
+        if PER_VPA_GATE in self._options.gates:
+            self._ledger.tune(selected)
+        if prometheus := self._unread_past:
+            self._unread_past = None
+            self._read_past(prometheus)
+        self._read_usage(selected)
+        for kill, meters in zip(kills, earlier, strict=True):
+            if meter := meters.get(kill.container) or self._ledger.meters(kill.pod_key).get(kill.container):
                 meter.killed(kill.memory, kill.at)
         self._publish(served, self._restored, clock.wall())
         self._clean_up()
@@ -131,26 +117,42 @@ class Recommender:
                 selectors[vpa.metadata.namespace].append(selector)
         return [pod for pod in pods if any(s.matches(pod.metadata.labels) for s in selectors[pod.metadata.namespace])]
 
-    def _read_usage(self) -> None:
+    def _read_past(self, prometheus: Prometheus) -> None:
         try:
-            answer = self._client.get(self._surroundings.path("metrics.k8s.io/v1beta1", "pods"))
-            for item in msgspec.json.decode(answer, type=_Readings).items or ():
-                self._take_reading(item)
+            past = prometheus.past(clock.wall())
+        except PrometheusError as error:
+            log.error(f"Starting without history, because Prometheus cannot be read: {error}")
+            return
+        for key, pod in past.items():
+            for container, usage in pod.usage.items():
+                meter = self._ledger.meters(key).get(container)
+                if not meter and pod.labels is not None:
+                    meter = self._ledger.meter_for_departed(key.partition("/")[0], pod.labels, container)
+                if meter:
+                    for at, (millicores, memory) in sorted(usage.items()):
+                        meter.read(millicores, memory, at)
+
+    def _read_usage(self, selected: Sequence[tuple[Vpa, LabelSelector]]) -> None:
+        try:
+            for pod_key, container, millicores, memory, at in self._readings(selected):
+                if meter := self._ledger.meters(pod_key).get(container):
+                    meter.read(millicores, memory, at)
         except (ApiError, ValueError) as error:
             self._responses.labels("true").inc()
             log.error(f"Failed to read pod metrics: {error}")
         else:
             self._responses.labels("false").inc()
 
-    def _take_reading(self, item: msgspec.Raw) -> None:
-        try:
-            reading = _decode_reading(item)
-            meters, at = self._ledger.meters(reading.metadata.key), reading.timestamp.timestamp()
-            for container in reading.containers or ():
-                if meter := meters.get(container.name):
-                    meter.read(milli(container.usage.cpu), whole(container.usage.memory), at)
-        except ValueError as error:
-            log.error(f"Ignoring the metrics of one pod: {error}")
+    def _readings(self, selected: Sequence[tuple[Vpa, LabelSelector]]) -> Iterator[Reading]:
+        if not self._options.use_external_metrics:
+            return pod_metrics(self._client, self._surroundings.path("metrics.k8s.io/v1beta1", "pods"))
+        pods = {
+            key: selector
+            for vpa, selector in selected
+            for pool in self._ledger.select(vpa.metadata.namespace, selector)
+            for key in pool.pods
+        }
+        return external_metrics(self._client, self._options, pods.items())
 
     def _publish(self, served: Sequence[_Served], restored: dict[str, dict[str, History]], now: float) -> None:
         statuses = []
@@ -165,7 +167,8 @@ class Recommender:
                 statuses.append((each.vpa, status))
             drafts |= {draft.key: draft for draft in saved}
         self._in_parallel(self._write_status, statuses, float("inf"))
-        self._in_parallel(self._store.write, self._store.outdated(drafts), self._options.checkpoints_timeout)
+        if self._uses_checkpoints:
+            self._in_parallel(self._store.write, self._store.outdated(drafts), self._options.checkpoints_timeout)
 
     def _assess(self, served: _Served, restored: dict[str, History], now: float) -> tuple[Status, list[Draft]]:
         vpa, selector, unsupported, is_in_doubt = served
@@ -174,7 +177,7 @@ class Recommender:
         pools = [] if selector is None else self._ledger.select(vpa.metadata.namespace, selector)
         histories = combined([*(pool.histories for pool in pools), restored], self._retention)
         live = [meters for pool in pools for meters in pool.pods.values()]
-        recommendations = self._adviser.recommend(vpa, histories)
+        recommendations = self._adviser.recommend(vpa, _still_in_use(vpa, histories, live))
         status = status_of(vpa, recommendations, has_pods=bool(live), unsupported=unsupported, now=now)
         # While it has no target, a VPA's saved history is better than the part that is at hand.
         if selector is None:
@@ -216,7 +219,8 @@ class Recommender:
         if now - self._expired_at > _EXPIRY_INTERVAL:
             self._expired_at = now
             self._ledger.expire(clock.wall())
-        if now - self._swept_at > self._options.checkpoints_gc_interval and self._surroundings.vpa_informer.connected:
+        is_due = self._uses_checkpoints and now - self._swept_at > self._options.checkpoints_gc_interval
+        if is_due and self._surroundings.vpa_informer.connected:
             self._swept_at = now
             self._store.remove_orphans({vpa.metadata.key for vpa in self._surroundings.vpas()})
 
@@ -227,6 +231,13 @@ class Recommender:
     def _event_changed(self, old: Event | None, new: Event | None) -> None:
         if new and not old:
             self._kills.extend(kills_in(new))
+
+
+def _still_in_use(vpa: Vpa, histories: dict[str, History], live: Sequence[dict[str, Meter]]) -> dict[str, History]:
+    """A container that the pods no longer have would take a share of their floor. Its history stays for a rollback."""
+    last = vpa.status.recommendation.container_recommendations if vpa.status.recommendation else ()
+    names = {name for meters in live for name in meters} or {each.container_name for each in last}
+    return {name: history for name, history in histories.items() if name in names} or histories
 
 
 def main(options: Options, stop: threading.Event) -> None:

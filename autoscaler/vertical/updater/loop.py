@@ -1,7 +1,7 @@
 """The updater's loop: find the pods in need, and resize or evict as many as their controllers can spare."""
 
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 
@@ -13,18 +13,22 @@ from ...runtime.events import EventRecorder, Reference
 from ...runtime.informer import Informer
 from ...runtime.metrics import Registry
 from ...runtime.objects import Metadata, Object, Struct, seconds
-from ..amounts import format_amounts
+from .. import boost
+from ..amounts import CPU, format_amounts
 from ..controllers import api_path
-from ..pods import Pod, PodObject, Size, size_of, unreadable_pod
+from ..options import BOOST_GATE, IN_PLACE_GATE
+from ..pods import Pod, PodObject, Size, unreadable_pod
 from ..process import ADMISSION_LEASE, Surroundings, leases_path, run_loop
 from ..sizing import Allowance, allowances, resized
 from ..targets import Rulers
-from ..vpa import API_VERSION, AUTO, IN_PLACE_OR_RECREATE, KIND, RECREATE, Vpa
-from .disruption import Action, Budget
-from .need import in_need
+from ..vpa import API_VERSION, AUTO, IN_PLACE, IN_PLACE_OR_RECREATE, KIND, RECREATE, Vpa
+from .disruption import Action, Budget, restarts_on_resize, worth_asking
+from .metrics import Metrics, Tally
+from .need import in_need, meets_eviction_requirements
 from .options import Options
 
 _LEASE_SECONDS = 60
+_UPDATING = AUTO, RECREATE, IN_PLACE_OR_RECREATE, IN_PLACE
 _BOUND_AND_UNFINISHED = {"fieldSelector": "spec.nodeName!=,status.phase!=Succeeded,status.phase!=Failed"}
 
 
@@ -44,10 +48,9 @@ class Updater:
         self._limiters = {Action.EVICT: RateLimiter(*rate), Action.RESIZE: RateLimiter(*rate)}
         self._deadline = 0.0
         self._evicted: set[str] = set()
-        self._controlled = registry.gauge("controlled_pods_total", "Pods under a VPA that updates")
-        by_vpa = "vpa_namespace", "vpa_name"
-        self._evictions = registry.counter("evicted_pods_total", "Pods evicted", *by_vpa)
-        self._resizes = registry.counter("in_place_updated_pods_total", "Pods resized in place", *by_vpa)
+        self._metrics = Metrics(registry)
+        self._ends_boosts = BOOST_GATE in options.gates
+        self._modes = {mode for mode in _UPDATING if mode != IN_PLACE or IN_PLACE_GATE in options.gates}
         pods = surroundings.path("v1", "pods")
         self._pods = Informer(
             self._client, pods, PodObject, Pod, stand_in=unreadable_pod, query=_BOUND_AND_UNFINISHED
@@ -63,16 +66,32 @@ class Updater:
         if stale := self._surroundings.out_of_touch():
             log.warning(f"Skipping the loop: out of touch with the API server for {', '.join(stale)}")
             return
-        allowed, now = allowances(self._limit_ranges.items()), clock.wall()
-        ruled = self._ruled_pods()
-        self._controlled.set(sum(map(len, ruled.values())))
-        for vpa, pods in ruled.items():
-            allowance = allowed[vpa.metadata.namespace]
+        allowed, tallies = allowances(self._limit_ranges.items()), {}
+        for vpa, pods in self._ruled_pods().items():
             try:
-                if needy := in_need(vpa, pods, allowance, self._options, now):
-                    self._update(vpa, needy, self._budgets(vpa, pods), allowance)
+                tallies[vpa] = Tally(len(pods), self._serve(vpa, pods, allowed[vpa.metadata.namespace]))
             except (ApiError, ValueError) as error:
                 log.warning(f"Passing over the pods of VPA {vpa.metadata.key}: {error}")
+        self._metrics.show(tallies)
+
+    def _serve(self, vpa: Vpa, pods: Sequence[Pod], allowance: Allowance) -> Counter[Action]:
+        """Returns how many of the pods were due for each action."""
+        # A boosted pod is above its recommendation on purpose, and its replacement would be boosted again.
+        boosted = dict.fromkeys(filter(boost.is_boosted, pods) if self._ends_boosts else ())
+        others = [pod for pod in pods if pod not in boosted] if vpa.mode in self._modes else []
+        needy = in_need(vpa, others, allowance, self._options, clock.wall())
+        if not (boosted or needy):
+            return Counter()
+        budgets = self._budgets(vpa, pods)
+        wanted = Counter(_action(vpa, pod, budgets[pod], allowance) for pod in needy)
+        for pod in boosted:
+            try:
+                self._end_boost(vpa, pod, budgets[pod], allowance)
+            except (ApiError, ValueError) as error:
+                log.warning(f"Failed to end the start-up boost of {pod.metadata.key}: {error}")
+        for pod in needy:
+            self._update(vpa, pod, budgets[pod], allowance)
+        return wanted
 
     def _admission_is_alive(self) -> bool:
         try:
@@ -85,7 +104,9 @@ class Updater:
         return clock.wall() - last_sign < _LEASE_SECONDS
 
     def _ruled_pods(self) -> dict[Vpa, list[Pod]]:
-        updating = [vpa for vpa in self._surroundings.vpas() if vpa.mode in (AUTO, RECREATE, IN_PLACE_OR_RECREATE)]
+        updating = [
+            vpa for vpa in self._surroundings.vpas() if vpa.mode in _UPDATING or (self._ends_boosts and vpa.has_boost)
+        ]
         rulers = Rulers(updating, self._surroundings.controllers.cached)
         pods = self._pods.items()
         # An eviction counts from the moment it is granted, not from when the watch reports it.
@@ -112,19 +133,31 @@ class Updater:
             budgets |= dict.fromkeys(group, Budget(vpa, group, controller.replicas if controller else 0, self._options))
         return budgets
 
-    def _update(self, vpa: Vpa, needy: Sequence[Pod], budgets: Mapping[Pod, Budget], allowance: Allowance) -> None:
-        for pod in needy:
-            budget = budgets[pod]
-            action = budget.action_for(pod, clock.wall())
-            if action is Action.RESIZE:
-                try:
-                    self._resize(vpa, pod, resized(vpa, pod.sizes, allowance))
-                    budget.spend(pod)
-                except ApiError as error:
-                    log.warning(f"Failed to resize {pod.metadata.key}: {error}")
-                    action = Action.EVICT if budget.may_evict(pod) else Action.WAIT
-            if action is Action.EVICT and self._evict(vpa, pod):
+    def _update(self, vpa: Vpa, pod: Pod, budget: Budget, allowance: Allowance) -> None:
+        action = _action(vpa, pod, budget, allowance)
+        if action is Action.RESIZE:
+            try:
+                self._resize(vpa, pod, worth_asking(pod, resized(vpa, pod.sizes, allowance)))
                 budget.spend(pod)
+            except ApiError as error:
+                log.warning(f"Failed to resize {pod.metadata.key}: {error}")
+                if budget.may_evict(pod) and meets_eviction_requirements(vpa, pod, allowance):
+                    action = Action.EVICT
+        if action is Action.EVICT and self._evict(vpa, pod):
+            budget.spend(pod)
+
+    def _end_boost(self, vpa: Vpa, pod: Pod, budget: Budget, allowance: Allowance) -> None:
+        sizes = boost.after_boost(vpa, pod, allowance, clock.wall())
+        if not (sizes and budget.may_end_boost(pod)):
+            return
+        if changes := worth_asking(pod, sizes):
+            self._resize(vpa, pod, changes)
+            if restarts_on_resize(pod):
+                budget.spend(pod)
+        # The marks stay until the kubelet has done the resize, or the pod would be evicted for its boosted size.
+        elif all(pod.sizes[name].requests.get(CPU) == pod.asked[name].requests.get(CPU) for name in sizes):
+            marks = dict.fromkeys(boost.ANNOTATION_PREFIX + name for name in sizes)
+            self._pods.record(self._client.patch(_path(pod.metadata), {"metadata": {"annotations": marks}}))
 
     def _take_turn(self, action: Action) -> bool:
         """Wait for the rate limit, unless that would run into the next loop, whose view will be fresher."""
@@ -133,20 +166,23 @@ class Updater:
         return delay != float("inf") and not clock.sleep_until(now + delay, self._stop)
 
     def _resize(self, vpa: Vpa, pod: Pod, sizes: Mapping[str, Size]) -> None:
-        asked = {container.name: size_of(container.resources) for container in pod.spec.containers}
         containers = [
             {
                 "name": name,
                 "resources": {"requests": format_amounts(size.requests), "limits": format_amounts(size.limits)},
             }
             for name, size in sizes.items()
-            if Size(asked[name].requests | size.requests, asked[name].limits | size.limits) != asked[name]
         ]
         if not containers or not self._take_turn(Action.RESIZE):
             return
         path = _path(pod.metadata)
-        self._pods.record(self._client.patch(f"{path}/resize", {"spec": {"containers": containers}}, STRATEGIC_PATCH))
-        self._resizes.labels(vpa.metadata.namespace, vpa.metadata.name).inc()
+        try:
+            answer = self._client.patch(f"{path}/resize", {"spec": {"containers": containers}}, STRATEGIC_PATCH)
+        except ApiError:
+            self._metrics.count(Action.RESIZE, vpa, failed=True)
+            raise
+        self._pods.record(answer)
+        self._metrics.count(Action.RESIZE, vpa)
         self._events.record(
             _about("Pod", pod.metadata), "InPlaceResizedByVPA", f"Resized as VPA {vpa.metadata.name} says"
         )
@@ -171,16 +207,22 @@ class Updater:
             self._client.post(f"{_path(metadata)}/eviction", eviction)
         except ApiError as error:
             log.warning(f"Failed to evict {metadata.key}: {error}")
+            self._metrics.count(Action.EVICT, vpa, failed=True)
             # Only a refusal shows that the pod is still there.
             return error.status not in (403, 429)
         self._evicted.add(metadata.uid)
-        self._evictions.labels(vpa.metadata.namespace, vpa.metadata.name).inc()
+        self._metrics.count(Action.EVICT, vpa)
         self._events.record(
             _about("Pod", metadata), "EvictedByVPA", f"Evicted to be resized by VPA {vpa.metadata.name}"
         )
         self._events.record(_about(KIND, vpa.metadata, API_VERSION), "EvictedPod", f"Evicted pod {metadata.name}")
         log.info(f"Evicted {metadata.key}", v=2)
         return True
+
+
+def _action(vpa: Vpa, pod: Pod, budget: Budget, allowance: Allowance) -> Action:
+    action = budget.action_for(pod, clock.wall())
+    return Action.WAIT if action is Action.EVICT and not meets_eviction_requirements(vpa, pod, allowance) else action
 
 
 def _path(pod: Metadata) -> str:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...runtime.objects import seconds
 from ..amounts import CPU, MEMORY, Amounts
+from ..options import PER_VPA_GATE
 from ..pods import OBSERVED_CONTAINERS, Pod, Size
 from ..sizing import Allowance, fit
 from ..vpa import EvictionRequirement, Recommendation, Vpa
@@ -34,11 +35,17 @@ def in_need(vpa: Vpa, pods: Iterable[Pod], allowance: Allowance, options: Option
             managed = pod.sizes if observed is None else observed.split(", ")
             gap = _gap(pod.sizes, {name: each for name, each in fitted.items() if name in managed})
         if _is_due(pod, gap, options, now) or (gap.difference and _died_quickly(pod, managed, vpa, options)):
-            requirements = vpa.update_policy.eviction_requirements
-            if any(_meets(pod.sizes[name].requests, each.target, requirements) for name, each in fitted.items()):
-                needy.append((gap, pod))
+            needy.append((gap, pod))
     needy.sort(key=lambda entry: (not entry[0].grows, -entry[0].difference, entry[1].metadata.name))
     return [pod for _, pod in needy]
+
+
+def meets_eviction_requirements(vpa: Vpa, pod: Pod, allowance: Allowance) -> bool:
+    """One container must meet them. They hold back evictions only, and not resizes."""
+    if not (requirements := vpa.update_policy.eviction_requirements):
+        return True
+    fitted = fit(vpa, pod.sizes, allowance)
+    return any(_meets(pod.sizes[name].requests, each.target, requirements) for name, each in fitted.items())
 
 
 def _gap(sizes: Mapping[str, Size], recommendations: Mapping[str, Recommendation]) -> Gap:
@@ -73,7 +80,8 @@ def _died_quickly(pod: Pod, managed: Iterable[str], vpa: Vpa, options: Options) 
     for status in pod.status.container_statuses:
         if (kill := status.last_state.oom_kill) and status.name in managed and not vpa.policy(status.name).off:
             lived = seconds(kill.finished_at) - seconds(kill.started_at)
-            if lived < options.evict_after_oom_threshold:
+            own = vpa.update_policy.evict_after_oom_seconds if PER_VPA_GATE in options.gates else None
+            if lived < (own or options.evict_after_oom_threshold):
                 return True
     return False
 

@@ -20,4 +20,4 @@ class Options(LoopFlags):
     eviction_tolerance = number(0.5, "Share of a controller's replicas that may be down", minimum=0, maximum=1)
     eviction_rate_limit = number(-1, "Evictions a second, and resizes a second; 0 or less means no limit")
     eviction_rate_burst = integer(1, "Evictions, and resizes, that may happen at once above that rate", minimum=0)
-    in_place_skip_disruption_budget = boolean(False, "In mode InPlaceOrRecreate, resizes that restart nothing are free")
+    in_place_skip_disruption_budget = boolean(False, "Resizes that restart nothing count as no disruption")

@@ -17,7 +17,7 @@ KILLED = {"terminated": {"reason": "OOMKilled", "finishedAt": "2027-01-01T00:00:
 
 
 def advice(vpa, usage, *flags):
-    meter = Meter(History(Retention()), Retention())
+    meter = Meter(History(Retention()))
     for minute, (cpu, memory) in enumerate(usage):
         meter.read(cpu, memory, NOW + 60 * minute)
     [found] = Adviser(Options(flags)).recommend(vpa, {"app": meter.history})
@@ -89,9 +89,14 @@ def test_one_kill_is_seen_once(make_pod, story):
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
-        (["--prometheus-address=x"], "--prometheus-address is not implemented"),
-        (["--storage=prometheus"], "--storage"),
-        (["--feature-gates=PerVPAConfig=true"], "PerVPAConfig=true is not implemented"),
+        (["--min-checkpoints=1"], "--min-checkpoints is not implemented"),
+        (["--storage=influx"], "--storage"),
+        (["--feature-gates=InPlaceOrRecreate=false"], "cannot be turned off"),
+        (["--feature-gates=InPlace=perhaps"], "true or false"),
+        (["--use-external-metrics"], "--external-metrics-cpu-metric"),
+        (["--history-length=1.5d"], "--history-length"),
+        (["--history-resolution=0s"], "--history-resolution"),
+        (["--history-resolution=1ms"], "at most 1,000,000 times"),
         (["--target-cpu-percentile=90"], "--target-cpu-percentile"),
         (["--vpa-object-namespace=a", "--ignored-vpa-object-namespaces=b"], "cannot be used together"),
     ],
@@ -99,3 +104,10 @@ def test_one_kill_is_seen_once(make_pod, story):
 def test_a_flag_that_cannot_be_honoured_is_refused_by_name(flags, named):
     with pytest.raises(FlagError, match=named):
         Options(flags)
+
+
+def test_a_named_gate_overrides_all_alpha():
+    assert Options(["--feature-gates=InPlace=false", "--feature-gates=AllAlpha=true"]).gates == {
+        "CPUStartupBoost",
+        "PerVPAConfig",
+    }

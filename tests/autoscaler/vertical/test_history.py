@@ -31,7 +31,7 @@ def edge(memory):
 
 
 def new_meter():
-    return Meter(History(Retention()), Retention())
+    return Meter(History(Retention()))
 
 
 def test_both_scales_have_176_buckets():
@@ -86,11 +86,13 @@ def test_a_crash_loop_does_not_compound_its_bumps():
     assert peak(meter.history) == edge(1.2 * GI)
 
 
-def test_a_kill_from_an_earlier_window_is_dropped():
+@given(st.integers(0, 3 * int(DAY)), st.integers(-60, 2 * int(DAY)))
+def test_a_kill_is_dropped_only_once_it_is_a_window_old(watched_for, age):
     meter = new_meter()
+    meter.read(0, GI, NOW - watched_for)
     meter.read(0, GI, NOW)
-    meter.killed(8 * GI, NOW - 1)
-    assert peak(meter.history) == edge(GI)
+    meter.killed(8 * GI, NOW - age)
+    assert peak(meter.history) == edge(GI if age > DAY else 1.2 * 8 * GI)
 
 
 @pytest.mark.parametrize(("later", "kept"), [(DAY - 1, 0), (DAY, edge(GI))])
@@ -136,6 +138,17 @@ def test_history_outlives_its_pods_by_eight_windows(make_pod, days, pools):
     ledger.track([])
     ledger.expire(NOW + days * DAY)
     assert len(ledger.select("ns", WEB)) == len(ledger.select("ns", LabelSelector())) == pools
+
+
+def test_a_vpas_own_rules_last_only_while_it_has_them(make_pod, make_vpa):
+    ledger = fed_ledger(make_pod())
+    history = ledger.meters("ns/web-0")["app"].history
+    policy = {"containerName": "*", "oomBumpUpRatio": "1500m", "oomMinBumpUp": 0, "memoryAggregationIntervalCount": 2}
+
+    ledger.tune([(make_vpa(policies=[policy]), WEB)])
+    assert history.retention == Retention(oom_ratio=1.5, oom_min_bytes=0, windows=2)
+    ledger.tune([])
+    assert history.retention == Retention()
 
 
 def test_a_namesake_starts_its_own_window(make_pod):

@@ -4,10 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scalecheck_autoscaler.runtime.objects import LabelSelector
+from scalecheck_autoscaler.vertical.admission.options import Options
 from scalecheck_autoscaler.vertical.admission.review import Namespace, Review, answer, pod_patch
 from scalecheck_autoscaler.vertical.pods import Size
 from scalecheck_autoscaler.vertical.sizing import Allowance, Bounds, LimitRange, allowances, resized
-from scalecheck_autoscaler.vertical.targets import Controller, Reference, Rulers, parse_selector, topmost
+from scalecheck_autoscaler.vertical.targets import (
+    Controller,
+    Reference,
+    Rulers,
+    format_selector,
+    parse_selector,
+    topmost,
+)
 
 millicores = st.integers(100, 50_000)
 ratios = st.integers(1, 4)
@@ -55,7 +63,9 @@ def test_several_limit_ranges_all_bind():
 
 def test_a_patch_keeps_other_resources_and_annotations(make_vpa, make_pod):
     pod = make_pod(app={"requests": {"cpu": "1", "example.com/dongle": "1"}}, metadata={"annotations": {"a/b": "c"}})
-    requests, annotations = pod_patch(pod, Namespace([make_vpa(wants("app", 250))], Allowance(), lambda _: WEB))
+    requests, annotations = pod_patch(
+        pod, Namespace([make_vpa(wants("app", 250))], Allowance(), lambda _: WEB), Options()
+    )
     assert requests["value"] == {"cpu": "250m", "example.com/dongle": "1"}
     assert annotations["value"].keys() == {"a/b", "vpaObservedContainers", "vpaUpdates"}
 
@@ -68,7 +78,7 @@ def judge(spec, old=None):
         "oldObject": old,
     }
     review = msgspec.json.decode(msgspec.json.encode({"request": request}), type=Review)
-    return answer(review.request, pytest.fail)
+    return answer(review.request, pytest.fail, Options())
 
 
 def test_a_stored_alpha_field_stays_editable():
@@ -122,3 +132,20 @@ def test_an_unreadable_owner_is_asked_for_once_and_hides_no_other(make_vpa, make
 
     assert rulers.of(secretive, {}) is None
     assert rulers.of(pod.owner, pod.metadata.labels) is vpa
+
+
+@given(st.lists(st.sampled_from(["a=x", "a!=y", "b in (x,y)", "c notin (z)", "d", "!e"]), max_size=4))
+def test_a_selector_survives_its_text_form(terms):
+    selector = parse_selector(",".join(terms))
+    assert parse_selector(format_selector(selector)) == selector
+
+
+@given(st.integers(1, 8000), st.integers(1, 8000), st.integers(1000, 20_000))
+def test_under_requests_only_a_request_keeps_within_the_allowed_ratio(make_vpa, target, limit, ratio):
+    vpa = make_vpa(wants("app", target), policies=[{"containerName": "*", "controlledValues": "RequestsOnly"}])
+    allowance = Allowance(container=Bounds(ratio={"cpu": ratio}))
+
+    request = resized(vpa, {"app": Size({"cpu": limit}, {"cpu": limit})}, allowance)["app"].requests["cpu"]
+
+    assert request <= limit <= request * ratio / 1000
+    assert request == min(target, limit) or limit > (request - 1) * ratio / 1000

@@ -3,8 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scalecheck_autoscaler.runtime.objects import timestamp
+from scalecheck_autoscaler.vertical.pods import Size
 from scalecheck_autoscaler.vertical.sizing import Allowance
-from scalecheck_autoscaler.vertical.updater.disruption import Action, Budget
+from scalecheck_autoscaler.vertical.updater.disruption import Action, Budget, worth_asking
 from scalecheck_autoscaler.vertical.updater.need import in_need
 from scalecheck_autoscaler.vertical.updater.options import Options
 
@@ -58,3 +59,29 @@ def test_a_resize_is_given_up_only_when_stuck(make_vpa, make_pod, kind, reason, 
     pods = [make_pod(status={"conditions": [condition]}), make_pod("web-1")]
     vpa = make_vpa(updatePolicy={"updateMode": "InPlaceOrRecreate"})
     assert Budget(vpa, pods, 2, Options()).action_for(pods[0], NOW) is action
+
+
+resize_conditions = st.fixed_dictionaries(
+    {
+        "type": st.sampled_from(["PodResizePending", "PodResizeInProgress", "Ready"]),
+        "status": st.just("True"),
+        "reason": st.sampled_from(["", "Deferred", "Infeasible", "Error"]),
+        "lastTransitionTime": st.integers(0, 9999).map(lambda age: timestamp(NOW - age)),
+    }
+)
+
+
+@given(resize_conditions, st.sampled_from(["Running", "Pending"]), st.integers(1, 4))
+def test_mode_in_place_never_evicts(make_vpa, make_pod, condition, phase, replicas):
+    pods = [make_pod(f"web-{n}", status={"conditions": [condition], "phase": phase}) for n in range(replicas)]
+    budget = Budget(make_vpa(updatePolicy={"updateMode": "InPlace"}), pods, replicas, Options())
+    assert budget.action_for(pods[0], NOW) is not Action.EVICT
+    assert not budget.may_evict(pods[0])
+
+
+@given(st.sampled_from(["Infeasible", "Deferred"]), st.integers(499, 501))
+def test_only_an_infeasible_resize_rules_out_a_larger_one(make_pod, reason, cpu):
+    condition = {"type": "PodResizePending", "status": "True", "reason": reason}
+    pod = make_pod(app=asking(500), status={"conditions": [condition]})
+    is_asked = bool(worth_asking(pod, {"app": Size({"cpu": cpu}, {})}))
+    assert is_asked == (cpu < 500 if reason == "Infeasible" else cpu != 500)
