@@ -1,9 +1,9 @@
-"""What a kubelet reports when a container dies or a pod is pushed off its node."""
+"""What a kubelet reports when a container dies, a probe fails or a pod is pushed off its node."""
 
 from collections.abc import Iterator, Mapping
 
 from ..kube.objects import Object, name_of, namespace_of
-from ..model.units import earlier
+from ..model.units import earlier, timestamp
 from .pods import ended_status
 
 OOM_KILLED = "OOMKilled"
@@ -37,6 +37,16 @@ def death(pod: Object, container: str, reason: str, *, at: str, lived: float, se
     if seen_dead:
         yield with_container(dead)
     yield with_container({"state": {"running": {"startedAt": at}}, "lastState": {"terminated": ended}}, restarts=1)
+
+
+def readiness(pod: Object, ready: bool) -> Object:
+    """A merge patch for the status of a running pod."""
+    change, status = {"status": str(ready), "lastTransitionTime": timestamp()}, pod["status"]
+    probed = "ContainersReady", "Ready"
+    return {
+        "conditions": [each | change if each["type"] in probed else each for each in status["conditions"]],
+        "containerStatuses": [each | {"ready": ready} for each in status["containerStatuses"]],
+    }
 
 
 def pressure_eviction(pod: Object, resource: str, usage: Mapping[str, str]) -> tuple[Object, Object]:

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from ..kube.mirror import Mirror
 from ..kube.objects import Object, is_live, name_of, namespace_of
 from ..pacing.gate import Gate
+from .external import Adapter
 from .usage import Sample
 
 # A recommender drops readings of a pod that it has not heard of, and it lists pods before it reads metrics.
@@ -29,6 +30,8 @@ class Feed:
 
     def __init__(self, mirror: Mirror) -> None:
         self.broken = False
+        self.adapter: Adapter | None = None
+        """How the external metrics API offers the same usage, if it does."""
         self._gate: Gate | None = None
         self._mirror = mirror
         self._sources: dict[str, _Source] = {}
@@ -72,6 +75,14 @@ class Feed:
                 for reading in self._advance(source)
                 if namespace in (None, namespace_of(source.pod))
             ]
+
+    def newest(self, pod: Object) -> list[Object]:
+        """The last PodMetrics of the pod's script, if it has one. Nothing is held, and earlier samples are lost."""
+        with self._lock:
+            if not (source := self._sources.get(pod["metadata"]["uid"])):
+                return []
+            source.reads_to_wait = 0
+            return self._advance(source)[-1:]
 
     def _advance(self, source: _Source) -> list[Object]:
         if source.reads_to_wait:

@@ -1,4 +1,4 @@
-"""The HTTPS server to which the real API server's aggregation layer forwards `metrics.k8s.io`."""
+"""The HTTPS server to which the real API server's aggregation layer forwards the two metrics APIs."""
 
 import base64
 import re
@@ -11,15 +11,20 @@ from ..kube.serving import HttpsServer, JsonHandler
 from ..kube.tls import Identity
 from ..model.component import RECOMMENDER
 from ..model.network import Address
+from .external import EXTERNAL_GROUP
 from .feed import Feed
 from .live import LiveUsage
 
 GROUP, VERSION = "metrics.k8s.io", "v1beta1"
-SERVICE_HOST = "metrics-server.kube-system.svc"
+_SERVICE = {"name": "metrics-server", "namespace": "kube-system"}
+SERVICE_HOST = "{name}.{namespace}.svc".format(**_SERVICE)
 """The name that the API server expects in the certificate."""
 
 _ROOT = f"/apis/{GROUP}/{VERSION}"
 _PATH = re.compile(re.escape(_ROOT) + r"(?:/namespaces/(?P<namespace>[^/]+))?/(?P<of>pods|nodes)(?:/(?P<name>[^/]+))?")
+_EXTERNAL_ROOT = f"/apis/{EXTERNAL_GROUP}/{VERSION}"
+_EXTERNAL_PATH = re.compile(re.escape(_EXTERNAL_ROOT) + r"/namespaces/(?P<namespace>[^/]+)/(?P<metric>[^/]+)")
+_POD_TERM = re.compile(r"(?:^|,)pod=([^,]*)")
 _KINDS = {"pods": "PodMetrics", "nodes": "NodeMetrics"}
 _RESOURCES = {
     "apiVersion": "v1",
@@ -28,6 +33,12 @@ _RESOURCES = {
     "resources": [
         {"name": name, "singularName": "", "namespaced": name == "pods", "kind": kind, "verbs": ["get", "list"]}
         for name, kind in _KINDS.items()
+    ],
+}
+_EXTERNAL_RESOURCES = _RESOURCES | {
+    "groupVersion": f"{EXTERNAL_GROUP}/{VERSION}",
+    "resources": [
+        {"name": "usage", "singularName": "", "namespaced": True, "kind": "ExternalMetricValueList", "verbs": ["get"]}
     ],
 }
 
@@ -47,29 +58,23 @@ class MetricsServer(HttpsServer):
 
     def registration(self) -> list[Object]:
         """The objects that route the API here. Endpoints refuse a loopback address, and an ExternalName does not."""
-        name, namespace, _ = SERVICE_HOST.split(".")
-        service = {"name": name, "namespace": namespace}
-        return [
-            {
-                "apiVersion": "v1",
-                "kind": "Service",
-                "metadata": service,
-                "spec": {"type": "ExternalName", "externalName": self._host},
+        spec = {"type": "ExternalName", "externalName": self._host}
+        return [{"apiVersion": "v1", "kind": "Service", "metadata": _SERVICE, "spec": spec}, self.api_service(GROUP)]
+
+    def api_service(self, group: str) -> Object:
+        return {
+            "apiVersion": "apiregistration.k8s.io/v1",
+            "kind": "APIService",
+            "metadata": {"name": f"{VERSION}.{group}"},
+            "spec": {
+                "group": group,
+                "version": VERSION,
+                "service": {**_SERVICE, "port": self.server_address[1]},
+                "caBundle": base64.b64encode(self._authority).decode(),
+                "groupPriorityMinimum": 100,
+                "versionPriority": 100,
             },
-            {
-                "apiVersion": "apiregistration.k8s.io/v1",
-                "kind": "APIService",
-                "metadata": {"name": f"{VERSION}.{GROUP}"},
-                "spec": {
-                    "group": GROUP,
-                    "version": VERSION,
-                    "service": {**service, "port": self.server_address[1]},
-                    "caBundle": base64.b64encode(self._authority).decode(),
-                    "groupPriorityMinimum": 100,
-                    "versionPriority": 100,
-                },
-            },
-        ]
+        }
 
 
 class _Handler(JsonHandler):
@@ -79,6 +84,12 @@ class _Handler(JsonHandler):
         url = urlsplit(self.path)
         if url.path == _ROOT:
             self.reply(HTTPStatus.OK, _RESOURCES)
+            return
+        if url.path == _EXTERNAL_ROOT:
+            self.reply(HTTPStatus.OK, _EXTERNAL_RESOURCES)
+            return
+        if asked := _EXTERNAL_PATH.fullmatch(url.path):
+            self._answer_external(asked["namespace"], asked["metric"], dict(parse_qsl(url.query)))
             return
         if not (asked := _PATH.fullmatch(url.path)):
             self._refuse(HTTPStatus.NOT_FOUND, "only the metrics of pods and nodes are served")
@@ -112,6 +123,27 @@ class _Handler(JsonHandler):
         wanted = {*map(_place, matching)} - {*map(_place, scripted)}
         unscripted = live.pod_metrics() if of == "pods" else live.node_metrics()
         return [*scripted, *(each for each in unscripted if _place(each) in wanted)]
+
+    def _answer_external(self, namespace: str, metric: str, query: dict[str, str]) -> None:
+        """Each series has its pod's labels, and the pod's name as `pod`."""
+        feed, selector = self.server.feed, query.get("labelSelector", "")
+        wanted = {
+            "labelSelector": _POD_TERM.sub("", selector).lstrip(","),
+            "fieldSelector": ",".join(f"metadata.name={name}" for name in _POD_TERM.findall(selector)),
+        }
+        try:
+            pods = self.server.api.request("GET", f"/api/v1/namespaces/{namespace}/pods?{urlencode(wanted)}")["items"]
+        except ApiError as error:
+            self._refuse(HTTPStatus(error.status), str(error))
+            return
+        if feed and feed.broken:
+            self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, "the case has broken the metrics API")
+            return
+        items = []
+        if feed and feed.adapter:
+            items = feed.adapter.values(metric, [reading for pod in pods for reading in feed.newest(pod)])
+        head = {"apiVersion": f"{EXTERNAL_GROUP}/{VERSION}", "kind": "ExternalMetricValueList"}
+        self.reply(HTTPStatus.OK, head | {"items": items})
 
     def _refuse(self, status: HTTPStatus, message: str) -> None:
         self.reply(

@@ -136,6 +136,30 @@ features:
     title: A replaced certificate authority is not registered
     component: vpa-admission
     releases: ">=1.4"
+  controlled-resources-checked:
+    title: Any name is accepted in controlledResources
+    component: vpa-admission
+    releases: ">=1.8"
+  counters-from-zero:
+    title: A counter is absent until it has counted something
+    component: vpa-updater
+    releases: ">=1.8"
+  failed-resize-counter:
+    title: Failed resizes are not counted
+    component: vpa-updater
+    releases: ">=1.4.2"
+  failed-eviction-counter:
+    title: Failed evictions are not counted
+    component: vpa-updater
+    releases: ">=1.5"
+  per-vpa-oom-threshold:
+    title: There is no evictAfterOOMSeconds
+    component: vpa-updater
+    releases: ">=1.7"
+  per-vpa-windows:
+    title: A VPA cannot set its own memory windows
+    component: vpa-recommender
+    releases: ">=1.7"
   resize-event:
     title: There is no event for a resize in place
     component: vpa-updater

@@ -67,6 +67,11 @@ class Admission:
         return self._subject.log
 
     @property
+    def resources_asked_for(self) -> set[str]:
+        """The resources about which it has made requests to the API server."""
+        return {each.resource for each in self._environment.audit.requests() if each.account == ADMISSION.account}
+
+    @property
     def authority(self) -> str:
         """The certificate authority in its files, as a webhook's `caBundle`."""
         return base64.b64encode(self._identity.authority.read_bytes()).decode()

@@ -36,14 +36,19 @@ class Target(Workload):
         recommender: str | None = None,
         annotations: dict[str, str] | None = None,
         target: Object | None = None,
+        boost: Object | None = None,
     ) -> Advice:
-        """Creates a VPA for it, or for `target`. `policy` is container policies; `update` adds to `updatePolicy`."""
+        """Creates a VPA for it, or for `target`.
+
+        `policy` is container policies, `update` adds to `updatePolicy`, and `boost` is `startupBoost.cpu`.
+        """
         manifest = vpa_manifest(
             name or self.name,
             target or self.object,
             updatePolicy={"updateMode": mode, **(update or {})} if mode else None,
             resourcePolicy=resource_policy(policy) if policy else None,
             recommenders=[{"name": recommender}] if recommender else None,
+            startupBoost={"cpu": boost} if boost else None,
         )
         manifest["metadata"]["annotations"] = annotations
         self._environment.timeline.add("case", f"creates VPA {name_of(manifest)} in mode {mode}")
@@ -98,9 +103,12 @@ class Target(Workload):
 
     # The kubelet
 
-    def oom_kill(self, container: str = MAIN, *, after: str = "1m", seen_dead: bool = False) -> None:
-        """Kills a container of each pod `after` it started. With `seen_dead`, that shows before the restart does."""
-        self._kill(container, incidents.OOM_KILLED, after, seen_dead)
+    def oom_kill(self, container: str = MAIN, *, after: str = "1m", seen_dead: bool = False, ago: str = "0s") -> None:
+        """Kills a container of each pod `after` it started, and reports that as having happened so long `ago`.
+
+        With `seen_dead`, the kill shows before the restart does.
+        """
+        self._kill(container, incidents.OOM_KILLED, after, seen_dead, ago)
 
     def crash(self, container: str = MAIN, *, after: str = "1m") -> None:
         self._kill(container, "Error", after, seen_dead=False)
@@ -113,16 +121,23 @@ class Target(Workload):
             self._environment.plane.api.patch(pod, {"status": status}, "status")
         self._environment.rest.wait()
 
+    def report_ready(self, ready: bool) -> None:
+        """Has its running pods pass or fail their readiness probes from now on."""
+        self._environment.timeline.add("case", f"makes the pods of {self.name} {'ready' if ready else 'unready'}")
+        for pod in self._running_pods():
+            self._environment.plane.api.patch(pod, {"status": incidents.readiness(pod, ready)}, "status")
+        self._environment.rest.wait()
+
     def answer_resizes(self, outcome: str) -> None:
         """`done`, `deferred`, `infeasible`, `in-progress` or `error`, for its present pods, even in mid-resize."""
         require_known([outcome], (resize.DONE, *resize.OBSTACLES), "an outcome of a resize")
         self._environment.timeline.add("case", f"has resizes of {self.name} end as {outcome}")
         self._patch_pods({"metadata": {"annotations": {resize.RESIZE_ANNOTATION: outcome}}})
 
-    def _kill(self, container: str, reason: str, after: str, seen_dead: bool) -> None:
+    def _kill(self, container: str, reason: str, after: str, seen_dead: bool, ago: str = "0s") -> None:
         self._environment.timeline.add("case", f"ends {self.name}/{container} as {reason}, {after} after its start")
         # Scripts may have run ahead of the clock, and a recommender drops a kill from before their last window.
-        at = timestamp(min(time.time() - self._script_ends.get(container, 0), 0))
+        at = timestamp(min(time.time() - self._script_ends.get(container, 0), 0) + seconds(ago))
         for pod in self._running_pods():
             for status in incidents.death(pod, container, reason, at=at, lived=seconds(after), seen_dead=seen_dead):
                 self._environment.plane.api.patch(pod, {"status": status}, "status")

@@ -7,21 +7,25 @@ from typing import Unpack
 
 from ...environment.case import CaseEnvironment
 from ...environment.clock import HARNESS_LEASE_HOLDER
+from ...kube.api import ApiError
 from ...kube.objects import Object, name_of, namespace_of
+from ...metrics.external import Adapter
 from ...metrics.feed import Feed
 from ...metrics.server import MetricsServer
 from ...model.component import ADMISSION, RECOMMENDER, UPDATER, Component
-from ...model.errors import MissingFeatureError
+from ...model.errors import CaseError, HarnessError, MissingFeatureError
 from ...model.names import require_known
 from ...model.units import Quantity, seconds, timestamp
 from ...subjects import vpa
-from ...subjects.program import gates_set_by
+from ...subjects.program import flag_values, gates_set_by
 from .. import manifests
 from ..cluster import Cluster
 from ..manifests import PodOptions
 from .admission import Admission
 from .advice import KIND, recommendations
 from .controllers import Recommender, Updater
+from .external import open_external_api
+from .prometheus import Prometheus
 from .resources import MAIN, Resources, read_resources
 from .target import Target
 
@@ -29,6 +33,7 @@ __tracebackhide__ = True
 
 _REFERENCE = dataclasses.replace(RECOMMENDER, name="reference-recommender", title="reference recommender")
 _NOTHING = Resources()
+_RESIZING_GATES = "CPUStartupBoost", "InPlace"
 
 
 class Vpa:
@@ -42,6 +47,7 @@ class Vpa:
         self._namespaces = [environment.namespace]
         self._has_admission = False
         self._recommender: Recommender | None = None
+        self._source_flags: list[str] = []
         environment.scope.enter_context(environment.plane.mirror.listening(self._record))
 
     # The scene
@@ -98,6 +104,31 @@ class Vpa:
             {"apiVersion": "v1", "kind": "LimitRange", "metadata": {"generateName": "l"}, "spec": spec}
         )
 
+    def forbid_pod_edits(self) -> None:
+        """Has a policy refuse changes to the case's pods. Their subresources, such as `resize`, stay open."""
+        head: Object = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": self._namespaces[0]}}
+        self._cluster.require(head["apiVersion"], "ValidatingAdmissionPolicy")
+        pods = self._environment.plane.mirror.list("Pod", self._namespaces[0])
+        if not pods:
+            raise CaseError("forbid_pod_edits() needs a pod to try the policy on")
+        rule = {"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"], "operations": ["UPDATE"]}
+        scope = {"matchLabels": {"kubernetes.io/metadata.name": self._namespaces[0]}}
+        matching = {"resourceRules": [rule], "namespaceSelector": scope}
+        policy = {"matchConstraints": matching, "validations": [{"expression": "false"}]}
+        binding = {"policyName": self._namespaces[0], "validationActions": ["Deny"]}
+        self._cluster.create(head | {"kind": "ValidatingAdmissionPolicy", "spec": policy})
+        self._cluster.create(head | {"kind": "ValidatingAdmissionPolicyBinding", "spec": binding})
+
+        def is_in_force() -> bool:
+            try:
+                self._environment.plane.api.patch(pods[0], {})
+            except ApiError as error:
+                return "ValidatingAdmissionPolicy" in str(error)
+            return False
+
+        if not self._environment.waits.poll(is_in_force):
+            raise HarnessError("the API server does not enforce the policy that was created")
+
     def renew_admission_lease(self, *, ago: str = "0s") -> None:
         """Does for the updater what a running admission controller does."""
         self._environment.timeline.add("case", f"renews the admission controller's lease as of {ago} ago")
@@ -123,21 +154,35 @@ class Vpa:
         self._environment.timeline.add("case", "mends the metrics API")
         self._feed.broken = False
 
+    # Other sources of usage. The case's recommenders get the flags that lead to them.
+
+    def prometheus(self, *, authorization: str | None = None, tls: bool = False) -> Prometheus:
+        """Starts a real Prometheus, for history. With `authorization`, a query must have that header."""
+        prometheus = Prometheus(self._environment, authorization=authorization, tls=tls)
+        self._source_flags += ["--storage=prometheus", f"--prometheus-address={prometheus.url}"]
+        return prometheus
+
+    def external_metrics(self, *, cpu: str, memory: str, container_label: str = "name") -> None:
+        """Offers the newest reading of each script in the external metrics API, under these names."""
+        open_external_api(self._environment, self._metrics_server())
+        self._feed.adapter = Adapter(cpu, memory, container_label)
+        self._source_flags.append("--use-external-metrics=true")
+
     # Subjects. If one lacks a flag that is given, the case skips.
 
     def recommender(self, *flags: str, reference: bool = False, default_interval: bool = False) -> Recommender:
         """Starts a recommender, killing any earlier one. The `reference` is scalecheck's own, whatever is tested."""
+        component, flags = _REFERENCE if reference else RECOMMENDER, (*self._source_flags, *flags)
+        given = self._environment.subjects.programs[component].own_flags | dict(flag_values(flags))
+        if given.get("storage") == "prometheus" and "prometheus-address" not in given:
+            raise CaseError("--storage=prometheus would reach for a host outside the run. Call vpa.prometheus() first")
         if self._recommender:
             self._recommender.kill()
         server = self._metrics_server()
         server.feed = self._feed
         self._environment.scope.callback(setattr, server, "feed", None)
         self._recommender = Recommender(
-            self._environment,
-            _REFERENCE if reference else RECOMMENDER,
-            self._feed,
-            flags,
-            default_interval=default_interval,
+            self._environment, component, self._feed, flags, default_interval=default_interval
         )
         return self._recommender
 
@@ -173,10 +218,13 @@ class Vpa:
         """The flags that turn on the modes of the case's VPAs, and those that show that a program has these modes."""
         plane, program = self._environment.plane, self._environment.subjects.programs[component]
         modes = {each["spec"].get("updatePolicy", {}).get("updateMode") for each in plane.mirror.list(KIND)}
+        resizes = vpa.IN_PLACE_MODE in modes or (
+            component == UPDATER and any(map(gates_set_by(flags).get, _RESIZING_GATES))
+        )
+        if resizes and all(each["name"] != "pods/resize" for each in plane.api.request("GET", "/api/v1")["resources"]):
+            raise MissingFeatureError(f"Kubernetes {plane.version} cannot resize pods in place")
         if vpa.IN_PLACE_MODE not in modes:
             return [], []
-        if all(each["name"] != "pods/resize" for each in plane.api.request("GET", "/api/v1")["resources"]):
-            raise MissingFeatureError(f"Kubernetes {plane.version} cannot resize pods in place")
         is_decided_by_case = vpa.IN_PLACE_MODE in gates_set_by(flags)
         if not (is_decided_by_case or gates_set_by(program.command).get(vpa.IN_PLACE_MODE, True)):
             raise MissingFeatureError(f"the command of this {component.title} turns {vpa.IN_PLACE_MODE} off")
