@@ -2,7 +2,7 @@ import pytest
 
 from scalecheck.scenario.vertical import GI, MI, resources, steady
 
-from ..sources import report
+from ..sources import pull, report
 
 pytestmark = pytest.mark.vpa
 
@@ -22,6 +22,7 @@ def test_a_pod_that_dies_before_its_first_metrics_gets_more_memory(vpa):
     assert advice.target().memory == 1_555_165_137
 
 
+@pull(7955)
 @report(6236)
 def test_an_oom_kill_in_a_job_is_noticed(vpa):
     """A container that is never restarted shows its OOM kill only as its final state, and that counts."""
@@ -35,6 +36,7 @@ def test_an_oom_kill_in_a_job_is_noticed(vpa):
     assert advice.target().memory == 248_153_480
 
 
+@pull(7886)
 @report(7726)
 def test_a_faded_bucket_does_not_empty_a_checkpoint(vpa):
     """Memory stays at its saved level when the checkpoint's lowest bucket is too light to count."""

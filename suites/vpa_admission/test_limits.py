@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario.vertical import resources
 
+from ..sources import pull, report
+
 pytestmark = pytest.mark.vpa
 
 OLD, DOUBLE = resources("100m", "100Mi"), resources("200m", "200Mi")
@@ -93,6 +95,17 @@ def test_a_default_limit_is_scaled_like_any_other(vpa, admit):
     assert admit(web, DOUBLE).limits() == resources("600m", "400Mi")
 
 
+@report(1812)
+def test_a_request_stays_within_the_allowed_ratio_to_its_limit(vpa, web, admit):
+    """Under RequestsOnly a request falls no further than `maxLimitRequestRatio` allows, or no pod could start."""
+    vpa.limit_range("Container", maxLimitRequestRatio={"cpu": 4})
+
+    pod = admit(web, resources("10m", "10Mi"), {"controlledValues": "RequestsOnly"})
+
+    assert (pod.requests(), pod.limits()) == (resources("50m", "10Mi"), DOUBLE)
+
+
+@pull(8946)
 @pytest.mark.parametrize(
     ("bound", "main", "proxy"),
     [

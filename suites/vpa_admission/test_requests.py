@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario.vertical import resources
 
+from ..sources import pull
+
 pytestmark = pytest.mark.vpa
 
 NOTHING, OLD, NEW = resources(), resources("100m", "100Mi"), resources("250m", "200Mi")
@@ -50,10 +52,30 @@ def test_a_pod_without_requests_gets_them(vpa):
 def test_without_a_recommendation_a_pod_is_left_as_it_is(vpa, requests):
     """A VPA that has nothing to say yet changes no resources."""
     web = vpa.workload(requests=requests)
+    advised = vpa.workload("advised", requests=requests)
     web.autoscale()
+    advised.autoscale().recommend(NEW)
     vpa.admission()
 
-    assert web.recreate().requests() == requests
+    assert (web.recreate().requests(), advised.recreate().requests()) == (requests, NEW)
+
+
+@pull(9691)
+def test_an_extended_resource_in_a_recommendation_does_not_cost_the_pod(cluster, vpa):
+    """Another recommender may name a resource with a slash in it, and the pod still starts with its CPU target."""
+    dongle = {"example.com/dongle": "1"}
+    cluster.node_group("a", size=1)
+    web = vpa.workload(replicas=0, requests=OLD)
+    (container,) = web.object["spec"]["template"]["spec"]["containers"]
+    container = container | {"resources": {"requests": OLD.quantities() | dongle, "limits": dongle}}
+    cluster.patch(web.object, {"spec": {"replicas": 1, "template": {"spec": {"containers": [container]}}}})
+    advised = {"containerName": "main", "target": NEW.quantities() | dongle}
+    cluster.patch(
+        web.autoscale().object, {"status": {"recommendation": {"containerRecommendations": [advised]}}}, "status"
+    )
+    vpa.admission()
+
+    assert web.recreate().requests() == NEW
 
 
 def test_a_resource_without_a_target_keeps_its_request(vpa, web):

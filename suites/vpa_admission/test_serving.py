@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario.vertical import resources
 
+from ..sources import pull
+
 pytestmark = pytest.mark.vpa
 
 OLD, NEW = resources("100m", "100Mi"), resources("250m", "200Mi")
@@ -66,3 +68,45 @@ def test_a_running_pod_can_still_be_patched(cluster, vpa):
     cluster.patch(web.pods[0], {"metadata": {"annotations": {"note": "kept"}}})
 
     assert (web.replicas[0].annotations.get("note"), web.replicas[0].requests()) == ("kept", OLD)
+    assert web.recreate().requests() == NEW
+
+
+def test_flags_shape_its_registration(cluster, vpa):
+    """The API server can be told to refuse pods while the webhook is down, and how long to wait for it."""
+    admission = vpa.admission("--webhook-failure-policy-fail", "--webhook-timeout-seconds=7", registers_itself=True)
+    admission.run_until(lambda: registered_webhook(cluster), "the webhook to be registered")
+    webhook = registered_webhook(cluster)
+
+    # If the API server still held this configuration when the next case began, it would refuse that one's objects.
+    cluster.patch(*cluster.objects("MutatingWebhookConfiguration"), {"webhooks": []})
+    admission.wait_until(lambda: "updatePolicy" not in admission.admitted(), "the API server to drop the webhook")
+
+    assert (webhook["failurePolicy"], webhook["timeoutSeconds"]) == ("Fail", 7)
+
+
+@pytest.mark.parametrize(
+    ("flag", "operator"),
+    [("vpa-object-namespace", "In"), ("ignored-vpa-object-namespaces", "NotIn")],
+    ids=["chosen", "ignored"],
+)
+def test_it_registers_only_for_the_namespaces_that_it_serves(cluster, vpa, flag, operator):
+    """The API server does not wait on it for pods elsewhere."""
+    admission = vpa.admission(f"--{flag}=shop", registers_itself=True)
+
+    admission.run_until(lambda: registered_webhook(cluster), "the webhook to be registered")
+
+    expressions = registered_webhook(cluster)["namespaceSelector"]["matchExpressions"]
+    assert [(each["operator"], each["values"]) for each in expressions] == [(operator, ["shop"])], "wrong namespaces"
+
+
+@pull(8249)
+def test_it_leaves_the_registration_alone_if_told_not_to_register(vpa):
+    """With `--register-webhook=false` a new certificate is served, and no webhook configuration is touched."""
+    admission = vpa.admission("--reload-cert")
+
+    # By the time that the second certificate is served, it has seen all the files of the first.
+    for _ in range(2):
+        admission.rotate_certificates()
+        admission.wait_until(lambda: admission.serves_its_files, "the new certificate to be served")
+
+    assert "mutatingwebhookconfigurations" not in admission.resources_asked_for

@@ -1,5 +1,7 @@
 import pytest
 
+from ..sources import pull
+
 pytestmark = pytest.mark.vpa
 
 
@@ -8,12 +10,14 @@ def policy(**fields):
 
 
 def test_a_valid_vpa_is_accepted(vpa):
-    """Values on the edge of every rule are allowed."""
+    """Values on the edge of every rule are allowed, and one step further is not."""
     bounds = {"cpu": "1m", "memory": "1"}
     spec = policy(minAllowed=bounds, maxAllowed=bounds, mode="Off", controlledValues="RequestsOnly")
     spec |= {"updatePolicy": {"updateMode": "Initial", "minReplicas": 1}, "recommenders": [{"name": "one"}]}
+    admission = vpa.admission()
 
-    assert vpa.admission().refusal(**spec) is None
+    assert admission.refusal(**spec) is None
+    assert admission.refusal(**spec | {"updatePolicy": {"updateMode": "Initial", "minReplicas": 0}})
 
 
 @pytest.mark.parametrize(
@@ -57,3 +61,71 @@ def test_a_vpa_can_be_patched_but_not_broken(vpa):
 
     assert "denied the request" in (admission.refusal_of_change(advice, updatePolicy={"minReplicas": -1}) or "")
     assert advice.object["spec"]["updatePolicy"] == {"updateMode": "Initial"}
+
+
+def boost(**cpu):
+    return {"startupBoost": {"cpu": cpu}}
+
+
+@pytest.mark.parametrize(
+    ("gate", "spec"),
+    [
+        pytest.param("CPUStartupBoost", boost(type="Factor", factor=2), id="CPUStartupBoost"),
+        pytest.param("InPlace", {"updatePolicy": {"updateMode": "InPlace"}}, id="InPlace"),
+        pytest.param("PerVPAConfig", policy(oomBumpUpRatio="2"), id="PerVPAConfig"),
+    ],
+)
+@pull(9557)
+def test_a_stored_vpa_stays_editable_once_its_gate_is_off(cluster, vpa, gate, spec):
+    """A gated setting is refused in a new VPA, and tolerated in one that had it already."""
+    advice = vpa.workload(replicas=0).autoscale()
+    cluster.patch(advice.object, {"spec": spec})
+    admission = vpa.admission(f"--feature-gates={gate}=false")
+
+    assert "denied the request" in (admission.refusal(**{"updatePolicy": {"updateMode": "Off"}} | spec) or "")
+    assert admission.refusal_of_change(advice, recommenders=[{"name": "other"}]) is None
+
+
+@pytest.mark.parametrize(
+    ("gate", "valid", "invalid"),
+    [
+        pytest.param(
+            "CPUStartupBoost",
+            [boost(type="Factor", factor=1), policy(**boost(type="Quantity", quantity="1m"))],
+            [boost(type="Factor", factor=0), policy(**boost(type="Quantity", quantity="1500u"))],
+            id="CPUStartupBoost",
+        ),
+        pytest.param(
+            "InPlace",
+            [{"updatePolicy": {"updateMode": "InPlace"}}],
+            [{"updatePolicy": {"updateMode": "InPlace", "minReplicas": 0}}],
+            id="InPlace",
+        ),
+        pytest.param(
+            "PerVPAConfig",
+            [
+                policy(oomBumpUpRatio="1", oomMinBumpUp="0"),
+                policy(memoryAggregationIntervalSeconds=1, memoryAggregationIntervalCount=1),
+                {"updatePolicy": {"updateMode": "Off", "evictAfterOOMSeconds": 1}},
+            ],
+            [policy(oomBumpUpRatio="999m"), policy(oomMinBumpUp="-1")],
+            id="PerVPAConfig",
+        ),
+    ],
+)
+def test_a_gate_admits_its_settings_within_their_bounds(vpa, gate, valid, invalid):
+    """With the gate on, values on the edge of each rule are admitted and those past it are refused."""
+    admission = vpa.admission(f"--feature-gates={gate}=true")
+
+    assert [admission.refusal(**spec) for spec in valid] == [None] * len(valid)
+    assert [spec for spec in invalid if "denied the request" not in (admission.refusal(**spec) or "")] == []
+
+
+@pull(9951)
+@pytest.mark.needs("controlled-resources-checked")
+def test_only_cpu_and_memory_can_be_controlled(vpa):
+    """A misspelt resource is refused, because the VPA would silently stop controlling the one that was meant."""
+    admission = vpa.admission()
+
+    assert admission.refusal(**policy(controlledResources=["cpu", "memory"])) is None
+    assert "denied the request" in (admission.refusal(**policy(controlledResources=["cpu", "Memory"])) or "")

@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario.vertical import MI, daily_cycle, steady, step
 
+from ..sources import pull
+
 pytestmark = pytest.mark.vpa
 
 # A day of 1 core (bucket 36) with a peak of 1Gi (bucket 37).
@@ -31,6 +33,7 @@ def test_a_checkpoint_holds_the_histograms(vpa):
     assert saved["memoryHistogram"]["bucketWeights"] == {"37": 10000}
 
 
+@pull(10045)
 @pytest.mark.parametrize(
     ("version", "target", "upper_cpu"),
     [("v3", (1168, 1_238_659_775), 2336), ("v2", (25, 250 * MI), 25)],
@@ -93,11 +96,42 @@ def test_a_checkpoint_goes_after_its_vpa(vpa):
     assert kept.checkpoint()
 
 
+@pull(6767)
 def test_another_recommenders_checkpoint_is_left_alone(vpa):
     """A VPA that this recommender does not serve still exists, so its checkpoint is no orphan."""
     advice = vpa.workload().autoscale(recommender="other")
     advice.plant_checkpoint(SAVED)
+    orphan = vpa.workload("old").autoscale()
+    recommender = vpa.recommender(EARLY_SWEEP).settle()
+    assert orphan.checkpoint()
 
-    vpa.recommender(EARLY_SWEEP).run_for("90s", every="90s").settle()
+    orphan.delete()
+    recommender.run_for("90s", every="90s").settle()
 
     assert advice.checkpoint() is not None
+    assert not orphan.checkpoint()
+
+
+@pull(7161)
+def test_an_orphan_at_start_up_does_not_hide_the_other_checkpoints(vpa):
+    """A checkpoint whose VPA was deleted while no recommender ran is passed over."""
+    gone, kept = vpa.workload("old").autoscale(), vpa.workload("new").autoscale()
+    for advice in (gone, kept):
+        advice.plant_checkpoint(SAVED)
+    gone.delete()
+
+    vpa.recommender().settle()
+
+    assert kept.target().cpu == 1168
+
+
+@pull(7272)
+def test_the_checkpoint_timeout_cuts_off_only_checkpoints(vpa):
+    """With no time at all for checkpoints, a custom target is still looked up and a recommendation published."""
+    web = vpa.workload(kind="Herd")
+    web.use(steady(cpu=1))
+    advice = web.autoscale()
+
+    vpa.recommender("--checkpoints-timeout=1ns").settle()
+
+    assert advice.target().cpu == 1168

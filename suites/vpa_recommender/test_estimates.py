@@ -4,6 +4,8 @@ import pytest
 
 from scalecheck.scenario.vertical import GI, MI, Resources, daily_cycle, resources, spike, steady, step
 
+from ..sources import report
+
 pytestmark = pytest.mark.vpa
 
 CPU_TARGET = {"500m": 587, "1": 1168, "2": 2406}
@@ -90,6 +92,32 @@ def test_each_resource_has_its_own_confidence_interval(advise):
     advice = advise(steady(cpu=1, memory="1Gi", during="61m"), "--confidence-interval-cpu=1h")
 
     assert advice.upper() == (2 * CPU_TARGET["1"], 25 * MEMORY_TARGET["1Gi"])
+
+
+def test_the_confidence_interval_of_memory_is_a_flag(advise):
+    """An hour of history doubles the upper memory bound if that interval is an hour, while CPU's is still 25-fold."""
+    advice = advise(steady(cpu=1, memory="1Gi", during="61m"), "--confidence-interval-memory=1h")
+
+    assert advice.upper() == (25 * CPU_TARGET["1"], 2 * MEMORY_TARGET["1Gi"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "lower", "upper"),
+    [
+        pytest.param([], "1Gi", "4Gi", id="default"),
+        pytest.param(["--recommendation-lower-bound-memory-percentile=0.9"], "4Gi", "4Gi", id="lower"),
+        pytest.param(["--recommendation-upper-bound-memory-percentile=0.8"], "1Gi", "1Gi", id="upper"),
+    ],
+)
+def test_the_memory_bounds_are_percentiles_of_the_peaks(advise, flags, lower, upper):
+    """A high peak with a seventh of the weight sets a bound only if its percentile is above six sevenths."""
+    usage = step(steady(memory="4Gi", during="24h", every="1h"), steady(memory="1Gi", during="48h", every="1h"))
+
+    advice = advise(usage, *flags)
+
+    # 72 samples give a confidence of 0.05.
+    expected = MEMORY_TARGET[lower] / 1.02**2, MEMORY_TARGET[upper] * 21
+    assert (advice.lower().memory, advice.upper().memory) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(
@@ -179,3 +207,20 @@ def test_estimates_can_be_rounded_up_to_a_step(advise):
     flags = "--round-cpu-millicores=250", f"--round-memory-bytes={128 * MI}"
 
     assert advise(steady(cpu="500m", memory="1Gi"), *flags).target() == Resources(750, 1280 * MI)
+
+
+def test_humanized_memory_is_rounded_only_slightly(advise):
+    """`--humanize-memory` moves the target by less than half a percent, and leaves CPU alone."""
+    cpu, memory = advise(steady(cpu="500m", memory="1Gi"), "--humanize-memory").target()
+
+    assert (cpu, memory) == (CPU_TARGET["500m"], pytest.approx(MEMORY_TARGET["1Gi"], rel=0.005))
+    assert memory != MEMORY_TARGET["1Gi"]
+
+
+@report(7770)
+def test_humanized_memory_is_written_in_a_binary_unit(advise):
+    """The status shows MiB or GiB, and not a dozen digits of thousandths of a byte."""
+    advice = advise(steady(memory="1Gi"), "--humanize-memory")
+
+    (only,) = advice.object["status"]["recommendation"]["containerRecommendations"]
+    assert only["target"]["memory"].endswith(("Mi", "Gi")), f"it is written as {only['target']['memory']}"

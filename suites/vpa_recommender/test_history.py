@@ -1,6 +1,8 @@
 import pytest
 
-from scalecheck.scenario.vertical import resources, steady
+from scalecheck.scenario.vertical import MI, resources, steady
+
+from ..sources import pull, report
 
 pytestmark = pytest.mark.vpa
 
@@ -73,6 +75,7 @@ def test_history_outlives_its_pod(vpa):
     assert advice.upper().cpu < upper
 
 
+@pull(8052)
 @pytest.mark.parametrize(("flags", "level"), [([], "2"), (["--memory-saver"], "idle")], ids=["default", "memory-saver"])
 def test_a_new_vpa_starts_from_what_its_pods_already_used(vpa, flags, level):
     """History is kept for pods without a VPA too, except to save memory."""
@@ -114,3 +117,49 @@ def test_a_metrics_outage_loses_nothing(vpa):
     recommender.settle()
 
     assert advice.target().cpu == CPU_TARGET["2"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "policy", "level"),
+    [
+        pytest.param(["--memory-aggregation-interval=1h"], {}, "2", id="eight-windows"),
+        pytest.param(
+            ["--memory-aggregation-interval=1h", "--memory-aggregation-interval-count=1"], {}, "idle", id="one-window"
+        ),
+        pytest.param(
+            ["--feature-gates=PerVPAConfig=true"],
+            {"memoryAggregationIntervalSeconds": 3600, "memoryAggregationIntervalCount": 1},
+            "idle",
+            id="the-vpas-own-window",
+            marks=pytest.mark.needs("per-vpa-windows"),
+        ),
+    ],
+)
+def test_history_without_pods_is_dropped_after_so_many_windows(vpa, flags, policy, level):
+    """Usage that ended two hours ago survives the hourly clean-up only if the windows together are longer than that."""
+    web = vpa.workload()
+    web.use(steady(cpu=2, during="4h", every="2h"))
+    advice = web.autoscale(policy=policy)
+    recommender = vpa.recommender(*flags).settle()
+
+    web.scale(0)
+    recommender.settle().run_for("61m", every="61m").settle()
+    web.scale(1)
+    recommender.settle()
+
+    assert advice.target().cpu == CPU_TARGET[level]
+
+
+@report(6744, 3467)
+def test_a_renamed_container_does_not_share_the_floor_with_its_old_name(cluster, vpa):
+    """The pod still has one container, so that one gets the whole of the pod's floor."""
+    web = vpa.workload()
+    web.use(steady())
+    advice = web.autoscale()
+    recommender = vpa.recommender().settle()
+    (container,) = web.object["spec"]["template"]["spec"]["containers"]
+
+    cluster.patch(web.object, {"spec": {"template": {"spec": {"containers": [container | {"name": "renamed"}]}}}})
+    recommender.wait_until(lambda: "renamed" in advice.containers, "a recommendation for the new name").settle()
+
+    assert advice.target("renamed") == (25, 250 * MI)

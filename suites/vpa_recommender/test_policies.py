@@ -1,6 +1,8 @@
 import pytest
 
-from scalecheck.scenario.vertical import GI, MI, Resources, resources, steady
+from scalecheck.scenario.vertical import GI, MI, Resources, resources, steady, step
+
+from ..sources import report
 
 pytestmark = pytest.mark.vpa
 
@@ -118,3 +120,28 @@ def test_init_containers_get_no_recommendation(vpa):
     vpa.recommender().settle()
 
     assert advice.containers == ["main"]
+
+
+@report(6278)
+def test_only_a_maximum_takes_a_container_below_the_floor(vpa):
+    """A `minAllowed` under the recommender's floor changes nothing, while a `maxAllowed` under it binds."""
+    web = vpa.workload()
+    web.use(steady(cpu="1m", memory="1Mi"))
+    advice = web.autoscale(policy={"minAllowed": {"memory": "10Mi"}, "maxAllowed": {"cpu": "10m"}})
+
+    vpa.recommender().settle()
+
+    assert advice.target() == (10, 250 * MI)
+
+
+@pytest.mark.needs("per-vpa-windows")
+def test_a_vpa_can_set_its_own_memory_window(vpa):
+    """Behind the gate PerVPAConfig, a window of four days still holds a peak that has faded from daily ones."""
+    own, other = vpa.workload("own"), vpa.workload("other")
+    for each in (own, other):
+        each.use(step(steady(memory="4Gi", during="24h", every="1h"), steady(memory="1Gi", during="72h", every="1h")))
+    advice = own.autoscale(policy={"memoryAggregationIntervalSeconds": 96 * 3600}), other.autoscale()
+
+    vpa.recommender("--feature-gates=PerVPAConfig=true").settle()
+
+    assert [each.target().memory for each in advice] == [4_992_073_454, TARGET.memory]

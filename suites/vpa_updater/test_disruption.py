@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario.vertical import resources
 
+from ..sources import pull
+
 pytestmark = pytest.mark.vpa
 
 SMALL, LARGE = resources("100m", "100Mi"), resources("1", "100Mi")
@@ -52,14 +54,31 @@ def test_growing_comes_before_shrinking(vpa, ranked):
 
 
 def test_replicas_that_are_already_missing_count(cluster, vpa):
-    """With two of four replicas unschedulable, the tolerance is used up."""
+    """With two of four replicas unschedulable, the tolerance is used up until they are no longer wanted."""
     cluster.node_group("tight", size=1, cpu="250m")
     web = vpa.workload(replicas=4, requests=SMALL)
     web.autoscale().recommend(LARGE)
 
+    updater = vpa.updater().settle()
+    assert (web.running, web.evicted) == (2, [])
+
+    web.scale(2)
+    updater.settle()
+
+    assert web.evicted
+
+
+@pull(10141)
+def test_a_daemon_set_with_no_ready_pod_is_still_updated(cluster, vpa):
+    """Pods that all fail for want of resources are the ones that most need more."""
+    cluster.node_group("pair", size=2)
+    agent = vpa.workload(kind="DaemonSet", requests=SMALL, lingers=True)
+    agent.report_ready(False)
+    agent.autoscale().recommend(LARGE)
+
     vpa.updater().settle()
 
-    assert (web.running, web.evicted) == (2, [])
+    assert agent.evicted, "no pod was evicted"
 
 
 @pytest.mark.parametrize(

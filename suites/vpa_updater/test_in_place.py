@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario.vertical import resources
 
+from ..sources import pull, report
+
 pytestmark = pytest.mark.vpa
 
 IN_PLACE = "InPlaceOrRecreate"
@@ -78,6 +80,7 @@ def test_patience_with_a_resize_runs_out(cluster, vpa, outcome, not_yet, further
     assert web.evicted, "the pod outlasted the updater's patience"
 
 
+@pull(8303)
 def test_a_resize_that_the_api_refuses_ends_in_eviction(vpa):
     """A resize may not change the QoS class, so a pod without requests is evicted instead."""
     web = vpa.workload(replicas=2)
@@ -87,6 +90,7 @@ def test_a_resize_that_the_api_refuses_ends_in_eviction(vpa):
     vpa.updater("--updater-interval=200ms").wait_until(lambda: web.evicted, "an eviction")
 
 
+@pull(9180)
 @pytest.mark.parametrize(
     ("flags", "on_resize", "requests"),
     [
@@ -104,3 +108,45 @@ def test_a_lone_pod_is_resized_only_if_that_is_free(vpa, flags, on_resize, reque
     vpa.updater(*flags).settle()
 
     assert (requests_of(web), web.evicted) == ([requests], [])
+
+
+@pull(9115)
+def test_a_resize_stands_although_the_pod_cannot_be_marked(vpa):
+    """A policy that refuses the annotation after a resize is no reason to evict the pod."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    web.autoscale(IN_PLACE).recommend(LARGE)
+    vpa.forbid_pod_edits()
+
+    # With a short interval, a slow machine would have the loop abandoned just before its one chance to evict.
+    updater = vpa.updater(default_interval=True)
+    updater.run_until(lambda: updater.loops >= 3, "three loops", within="10h", every="30s")
+
+    assert not web.evicted, "a resized pod was evicted"
+    assert requests_of(web) == [LARGE, LARGE]
+
+
+@report(10181)
+def test_eviction_requirements_do_not_hold_back_a_resize(vpa):
+    """A VPA that allows evictions only for shrinking still grows its pods in place."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    requirement = {"resources": ["cpu", "memory"], "changeRequirement": "TargetLowerThanRequests"}
+    web.autoscale(IN_PLACE, update={"evictionRequirements": [requirement]}).recommend(LARGE)
+
+    vpa.updater().settle()
+
+    assert requests_of(web) == [LARGE, LARGE], "the pods were not resized"
+
+
+@pytest.mark.parametrize(
+    ("change", "evicts"), [("TargetLowerThanRequests", False), ("TargetHigherThanRequests", True)], ids=["unmet", "met"]
+)
+def test_eviction_requirements_hold_back_the_fall_back(vpa, change, evicts):
+    """After an infeasible resize, a pod is evicted only if its VPA allows an eviction in that direction."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    web.answer_resizes("infeasible")
+    requirement = {"resources": ["cpu"], "changeRequirement": change}
+    web.autoscale(IN_PLACE, update={"evictionRequirements": [requirement]}).recommend(LARGE)
+
+    vpa.updater().settle()
+
+    assert bool(web.evicted) == evicts

@@ -50,12 +50,13 @@ def test_a_lone_pod_is_spared_unless_its_vpa_allows_it(vpa, kind):
 
 def test_a_pod_without_a_controller_is_spared(vpa):
     """A bare pod would not come back, so it stays even if a VPA's selector matches it."""
-    web = vpa.workload(replicas=2, requests=LARGE)
+    web = vpa.workload(replicas=2, requests=SMALL)
     bare = vpa.workload("bare", kind="Pod", requests=SMALL, labels=web.selector)
     web.autoscale(update={"minReplicas": 1}).recommend(LARGE)
 
     vpa.updater().settle()
 
+    assert web.evicted
     assert bare.name in [pod.name for pod in web.replicas]
 
 
@@ -63,11 +64,15 @@ def test_the_oldest_vpa_rules(vpa):
     """Of two VPAs on one controller, the updater follows the older, as admission does."""
     web = vpa.workload(replicas=2, requests=SMALL)
     web.autoscale(name="a-newer").recommend(LARGE)
-    web.autoscale(name="z-older").recommend(SMALL).age("1m")
-
-    vpa.updater().settle()
-
+    older = web.autoscale(name="z-older").recommend(SMALL)
+    older.age("1m")
+    updater = vpa.updater().settle()
     assert not web.evicted
+
+    older.delete()
+    updater.settle()
+
+    assert web.evicted
 
 
 def test_switching_a_vpa_on_starts_evictions(vpa):

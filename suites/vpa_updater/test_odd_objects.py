@@ -4,6 +4,8 @@ import pytest
 
 from scalecheck.scenario.vertical import resources
 
+from ..sources import pull, report
+
 pytestmark = pytest.mark.vpa
 
 SMALL, LARGE = resources("100m", "100Mi"), resources("200m", "200Mi")
@@ -31,6 +33,43 @@ def test_an_odd_limit_range_does_not_stop_updates_elsewhere(cluster, vpa):
     spec = {"limits": [{"type": "Pod", "max": {"memory": ENORMOUS}}]}
     cluster.create({"apiVersion": "v1", "kind": "LimitRange", "metadata": metadata, "spec": spec})
     web = vpa.workload(replicas=2, requests=SMALL)
+    web.autoscale().recommend(LARGE)
+
+    vpa.updater().settle()
+
+    assert web.evicted
+
+
+def owned_by(config_map, **fields):
+    return {
+        "apiVersion": "v1",
+        "kind": "ConfigMap",
+        **{key: config_map["metadata"][key] for key in ("name", "uid")},
+    } | fields
+
+
+@pull(6712)
+@report(6709)
+def test_a_pod_whose_owner_cannot_be_scaled_is_passed_over(cluster, vpa):
+    """A pod that a ConfigMap controls stays, and the updater goes on to the Deployment's pods."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    odd = vpa.workload("odd", kind="Pod", requests=SMALL, labels=web.selector)
+    owner = owned_by(cluster.config_map("owner", {}), controller=True)
+    cluster.patch(odd.object, {"metadata": {"ownerReferences": [owner]}})
+    web.autoscale().recommend(LARGE)
+
+    vpa.updater().settle()
+
+    assert web.evicted
+    assert odd.name not in web.evicted
+
+
+def test_a_second_owner_that_is_no_controller_changes_nothing(cluster, vpa):
+    """An owner reference may leave out `controller`, and may come before the one that sets it."""
+    web = vpa.workload(replicas=2, requests=SMALL)
+    owner = owned_by(cluster.config_map("owner", {}))
+    for pod in web.pods:
+        cluster.patch(pod, {"metadata": {"ownerReferences": [owner, *pod["metadata"]["ownerReferences"]]}})
     web.autoscale().recommend(LARGE)
 
     vpa.updater().settle()

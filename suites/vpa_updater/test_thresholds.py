@@ -2,6 +2,8 @@ import pytest
 
 from scalecheck.scenario.vertical import resources
 
+from ..sources import pull, report
+
 pytestmark = pytest.mark.vpa
 
 REQUESTS = resources("1", "1Gi")
@@ -79,12 +81,34 @@ def test_a_quick_oom_kill_cannot_wait(vpa, web, lived, target, flags, evicts):
 
 def test_another_quick_crash_can_wait(vpa, web):
     """Only running out of memory makes an update urgent."""
+    starved = vpa.workload("starved", replicas=2, requests=REQUESTS)
     web.crash(after="1m")
-    web.autoscale().recommend(resources("1", "2Gi"), **WIDE)
+    starved.oom_kill(after="1m")
+    for each in (web, starved):
+        each.autoscale().recommend(resources("1", "2Gi"), **WIDE)
 
     vpa.updater().settle()
 
-    assert not web.evicted
+    assert (bool(web.evicted), bool(starved.evicted)) == (False, True)
+
+
+@pytest.mark.needs("per-vpa-oom-threshold")
+@pytest.mark.parametrize(
+    ("lived", "seconds", "gate", "evicts"),
+    [
+        pytest.param("30m", 3600, "true", True, id="longer"),
+        pytest.param("2m", 60, "true", False, id="shorter"),
+        pytest.param("30m", 3600, "false", False, id="gate-off"),
+    ],
+)
+def test_a_vpa_can_say_how_quick_a_kill_must_be(vpa, web, lived, seconds, gate, evicts):
+    """Behind the gate PerVPAConfig, `evictAfterOOMSeconds` replaces the ten minutes."""
+    web.oom_kill(after=lived)
+    web.autoscale(update={"evictAfterOOMSeconds": seconds}).recommend(resources("1", "2Gi"), **WIDE)
+
+    vpa.updater(f"--feature-gates=PerVPAConfig={gate}").settle()
+
+    assert bool(web.evicted) == evicts
 
 
 def test_a_missing_request_is_outside_any_bounds(vpa):
@@ -101,11 +125,14 @@ def test_nothing_goes_without_a_recommendation(vpa):
     """Even an old pod without requests stays while its VPA has no recommendation."""
     web = vpa.workload(replicas=2)
     web.age("24h")
-    web.autoscale()
-
-    vpa.updater().settle()
-
+    advice = web.autoscale()
+    updater = vpa.updater().settle()
     assert not web.evicted
+
+    advice.recommend(REQUESTS)
+    updater.settle()
+
+    assert web.evicted
 
 
 @pytest.mark.parametrize(("observed", "evicts"), [("main", False), ("main, proxy", True)], ids=["injected", "declared"])
@@ -129,20 +156,25 @@ def test_a_pod_held_back_by_a_limit_range_stays(vpa, scope, bound, target):
     """A pod that is already as near its target as a LimitRange allows is not evicted in vain."""
     web = vpa.workload(kind="ReplicaSet", replicas=2, requests=REQUESTS, limits=REQUESTS)
     vpa.limit_range(scope, **{bound: {"cpu": "1"}})
-    web.autoscale().recommend(cpu(target))
+    free = vpa.workload(kind="ReplicaSet", replicas=2, requests=REQUESTS, namespace=vpa.other_namespace())
+    for each in (web, free):
+        each.autoscale().recommend(cpu(target))
 
     vpa.updater().settle()
 
-    assert not web.evicted
+    assert (bool(web.evicted), bool(free.evicted)) == (False, True)
 
 
 def test_a_pod_at_its_vpas_maximum_stays(vpa, web):
     """The updater caps a recommendation itself, so a stale one above `maxAllowed` evicts nothing."""
-    web.autoscale(policy={"maxAllowed": {"cpu": 1}}).recommend(cpu("2"))
-
-    vpa.updater().settle()
-
+    advice = web.autoscale(policy={"maxAllowed": {"cpu": 1}}).recommend(cpu("2"))
+    updater = vpa.updater().settle()
     assert not web.evicted
+
+    advice.set_policy({"maxAllowed": {"cpu": 2}})
+    updater.settle()
+
+    assert web.evicted
 
 
 HIGHER, LOWER = "TargetHigherThanRequests", "TargetLowerThanRequests"
@@ -165,3 +197,29 @@ def test_eviction_requirements_choose_the_direction(vpa, web, requirements, evic
     vpa.updater().settle()
 
     assert bool(web.evicted) == evicts
+
+
+@pull(7640)
+@pytest.mark.parametrize(("change", "evicts"), [(HIGHER, False), (LOWER, True)], ids=["unmet", "met"])
+def test_a_container_without_a_recommendation_meets_no_requirement(vpa, change, evicts):
+    """A sidecar that the VPA says nothing about does not open the way for an eviction in the wrong direction."""
+    web = vpa.workload(replicas=2, requests=REQUESTS, sidecars={"proxy": REQUESTS})
+    requirement = {"resources": ["cpu"], "changeRequirement": change}
+    web.autoscale(update={"evictionRequirements": [requirement]}).recommend(cpu("500m"))
+
+    vpa.updater().settle()
+
+    assert bool(web.evicted) == evicts
+
+
+@report(9486)
+def test_a_missing_request_overrides_the_requirements(vpa, web):
+    """A pod without a memory request is evicted to get one, although its CPU would move in the forbidden direction."""
+    partial = vpa.workload("partial", replicas=2, requests=resources(cpu=1))
+    for each in (web, partial):
+        requirement = {"resources": ["cpu"], "changeRequirement": HIGHER}
+        each.autoscale(update={"evictionRequirements": [requirement]}).recommend(cpu("500m"))
+
+    vpa.updater().settle()
+
+    assert (bool(web.evicted), bool(partial.evicted)) == (False, True)
