@@ -30,7 +30,7 @@ def _gate(text: str) -> tuple[str, bool]:
 
 
 class VpaFlags(ControllerFlags):
-    feature_gates = repeated(_gate, f"Features to turn on: {_LISTED_GATES}", commas=True)
+    feature_gates = repeated(_gate, f"Gates may be turned on: {_LISTED_GATES}", commas=True)
     kube_api_qps = number(50, "Requests a second to the API server")
     kube_api_burst = number(100, "Requests that may be sent at once above that rate", minimum=1)
     vpa_object_namespace = string("", "Work in this namespace only")

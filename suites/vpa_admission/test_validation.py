@@ -76,7 +76,7 @@ def boost(**cpu):
     ],
 )
 @pull(9557)
-def test_a_stored_vpa_stays_editable_once_its_gate_is_off(cluster, vpa, gate, spec):
+def test_a_stored_vpa_stays_editable_without_its_gate(cluster, vpa, gate, spec):
     """A gated setting is refused in a new VPA, and tolerated in one that had it already."""
     advice = vpa.workload(replicas=0).autoscale()
     cluster.patch(advice.object, {"spec": spec})

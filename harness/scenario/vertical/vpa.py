@@ -172,10 +172,8 @@ class Vpa:
 
     def recommender(self, *flags: str, reference: bool = False, default_interval: bool = False) -> Recommender:
         """Starts a recommender, killing any earlier one. The `reference` is scalecheck's own, whatever is tested."""
-        component, flags = _REFERENCE if reference else RECOMMENDER, (*self._source_flags, *flags)
-        given = self._environment.subjects.programs[component].own_flags | dict(flag_values(flags))
-        if given.get("storage") == "prometheus" and "prometheus-address" not in given:
-            raise CaseError("--storage=prometheus would reach for a host outside the run. Call vpa.prometheus() first")
+        component, flags = _REFERENCE if reference else RECOMMENDER, (*flags, *self._source_flags)
+        self._refuse_outside_sources(self._environment.subjects.programs[component].own_flags, dict(flag_values(flags)))
         if self._recommender:
             self._recommender.kill()
         server = self._metrics_server()
@@ -213,6 +211,20 @@ class Vpa:
             needs=needs,
             registers_itself=registers_itself,
         )
+
+    def _refuse_outside_sources(self, own: Mapping[str, str], given: Mapping[str, str]) -> None:
+        """Only the user's own command may name a host outside the run."""
+        address = {**own, **dict(flag_values(self._source_flags))}.get("prometheus-address")
+        chosen = {**own, **given}
+        if chosen.get("storage") == "prometheus" and not (address and address == chosen["prometheus-address"]):
+            raise CaseError(
+                "--storage=prometheus would read from a host outside the run. Leave it out, or in a case call "
+                "vpa.prometheus()"
+            )
+        if chosen.get("use-external-metrics", "").lower() in ("true", "t", "1") and not self._feed.adapter:
+            raise CaseError(
+                "--use-external-metrics has no API to read. Leave it out, or in a case call vpa.external_metrics()"
+            )
 
     def _for_modes(self, component: Component, flags: Sequence[str]) -> tuple[list[str], list[str]]:
         """The flags that turn on the modes of the case's VPAs, and those that show that a program has these modes."""
