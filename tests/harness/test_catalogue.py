@@ -18,7 +18,7 @@ ROOT = Path(__file__).parents[2]
 @pytest.fixture(scope="module")
 def case_ids():
     command = [sys.executable, "-m", "scalecheck.cli", "run", "--collect-only", "-q", "-m", "ca or vpa or scale"]
-    commands = [command, *([*command, name, f"--provider={name}"] for name in PROVIDERS if (SUITES / name).is_dir())]
+    commands = [[*command, f"--provider={name}"] for name in PROVIDERS]
     listings = (subprocess.run(each, capture_output=True, text=True, check=True).stdout for each in commands)
     return {line for listing in listings for line in listing.splitlines() if "::" in line}
 
