@@ -13,7 +13,7 @@ from rich.table import Table
 from harness.model.errors import HarnessError, SubjectError
 from harness.session import options
 
-from . import cluster, overhead, plot, scenes, vertical
+from . import cluster, day, overhead, plot, scenes, vertical
 from .figures import COLUMNS, Figure, cells
 from .rig import Rig
 
@@ -30,6 +30,7 @@ BENCHMARKS: dict[str, Callable[[Rig], Iterator[Figure]]] = {
     "scale-down": cluster.scale_down,
     "growth": cluster.growth,
     "vpa": vertical.loops,
+    "day": day.load,
 }
 
 

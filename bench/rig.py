@@ -115,6 +115,10 @@ class Rig:
         ):
             yield environment
 
+    def command_of(self, component: Component) -> str | None:
+        """Upstream's, if it was given."""
+        return self._given.get(component.name)
+
     def sides(self, environment: CaseEnvironment, component: Component) -> Iterator[str]:
         """Each in turn becomes what the environment launches. Upstream takes part if it was given."""
         for side in (OURS, UPSTREAM) if component.name in self._given else (OURS,):

@@ -60,16 +60,21 @@ class Rest:
             self._reason = changes, next(quiescence.reasons(self._plane.mirror, self._ageing.is_due), None)
         return self._reason[1]
 
-    def wait(self, *, with_timers: bool = True, unless: Condition = lambda: False) -> None:
+    def wait(self, *, with_timers: bool = True, unless: Condition | None = None) -> None:
         """Returns once the cluster is at rest. A large scene may take any time, as long as something changes."""
 
         def work_left() -> str | None:
             return self.work_left(with_timers=with_timers)
 
+        def is_over() -> object:
+            return not work_left() or (unless and unless())
+
         rounds = 0
         while True:
-            self._plane.mirror.sync()
-            if unless():
+            # Publishing brings the mirror up to date too, so a cluster that seems at rest needs no more than that.
+            if unless or work_left():
+                self._plane.mirror.sync()
+            if unless and unless():
                 return
             if not work_left():
                 self._plane.publish()
@@ -82,5 +87,5 @@ class Rest:
                     return
                 if (rounds := rounds + 1) > _MOST_FRUITLESS_ROUNDS:
                     raise HarnessError("the scheduler's verdicts do not match the cluster's nodes")
-            elif not self._waits.holds_eventually(lambda: not work_left() or unless(), progress=self.activity):
+            elif not self._waits.holds_eventually(is_over, progress=self.activity):
                 raise HarnessError(f"the cluster does not come to rest: {work_left()}")

@@ -67,12 +67,12 @@ def figures(story: Story) -> list[Figure]:
     return [*map(_demand_figure, story.demands), _loop_figure(story)]
 
 
-def _scale(low: float, high: float, start: float, end: float) -> Scale:
+def scale(low: float, high: float, start: float, end: float) -> Scale:
     """Values beyond `high` are drawn at the edge."""
     return lambda value: round(start + (end - start) * (min(value, high) - low) / ((high - low) or 1), 1)
 
 
-def _add_steps(figure: Figure, style: str, points: Sequence[tuple[float, float]], baseline: float) -> None:
+def add_steps(figure: Figure, style: str, points: Sequence[tuple[float, float]], baseline: float) -> None:
     """Each point's height holds until the next."""
     (first_x, first_y), *rest = points
     line = f"M{first_x} {first_y}" + "".join(f"H{x}V{y}" for x, y in rest) + f"H{RIGHT}"
@@ -113,14 +113,14 @@ def _loop_scale(eventful: set[int], end: int) -> Scale:
         whole = int(position)
         return position + extra * (bisect.bisect_left(loops, whole) + (position - whole) * (whole in eventful))
 
-    even = _scale(0, stretched(end + 1), LEFT, RIGHT)
+    even = scale(0, stretched(end + 1), LEFT, RIGHT)
     return lambda position: even(stretched(position))
 
 
 def _add_level(figure: Figure, name: str, style: str, level: Level, x: Scale, largest: int) -> None:
     baseline = figure.add_row(name, _LEVEL_HEIGHT)
-    y = _scale(0, largest, baseline, baseline - _LEVEL_HEIGHT + 18)
-    _add_steps(figure, style, [(x(loop), y(value)) for loop, value in level.steps], baseline)
+    y = scale(0, largest, baseline, baseline - _LEVEL_HEIGHT + 18)
+    add_steps(figure, style, [(x(loop), y(value)) for loop, value in level.steps], baseline)
     taken_from = float(WIDTH + WIDTH)
     for loop, value in reversed(level.steps):
         if x(loop) + _CHARACTER_WIDTH * len(str(value)) + 4 < taken_from:
@@ -152,18 +152,20 @@ def _demand_figure(demand: Demand) -> Figure:
     # A young recommendation's upper bound is many times the usage, and would flatten all else.
     top = 1.25 * max(peak, *(estimate.target for estimate in demand.estimates), 1)
     baseline = figure.add_row("0", _DEMAND_HEIGHT)
-    x, y = _scale(0, span, LEFT, RIGHT), _scale(0, top, baseline, baseline - _DEMAND_HEIGHT)
+    x, y = scale(0, span, LEFT, RIGHT), scale(0, top, baseline, baseline - _DEMAND_HEIGHT)
     figure.labels += [Label(LEFT - 10, y(top * share) + 4, show(top * share), "name") for share in (0.4, 0.8)]
     starts = [0, *(estimate.second for estimate in demand.estimates)]
     stretches = [
         (x(start), x(each.second or span), each) for start, each in zip(starts, demand.estimates, strict=False)
     ]
     figure.paths += [("area bounds", f"M{a} {y(e.lower)}H{b}V{y(e.upper)}H{a}Z") for a, b, e in stretches]
-    _add_steps(figure, "usage", [(x(second), y(amount)) for second, amount in usage], baseline)
+    add_steps(figure, "usage", [(x(second), y(amount)) for second, amount in usage], baseline)
     figure.paths += [("line target", f"M{a} {y(e.target)}H{b}") for a, b, e in stretches]
     figure.labels += [Label(a + 4, y(e.target) - 5, show(e.target), "value") for a, b, e in stretches if b - a > 50]
     figure.legend = [("usage", f"usage, at most {show(peak)}"), *_describe_last_estimate(demand, show)]
-    figure.add_axis("time played", [(x(span * part / 4), _duration(span * part / 4, span)) for part in range(1, 5)])
+    figure.add_axis(
+        "time played", [(x(span * part / 4), duration_label(span * part / 4, span)) for part in range(1, 5)]
+    )
     return figure
 
 
@@ -181,6 +183,6 @@ def _bytes(count: float) -> str:
     return f"{count / 2**30:,.2f}Gi" if count >= 2**30 else f"{count / 2**20:.0f}Mi"
 
 
-def _duration(seconds: float, span: float) -> str:
+def duration_label(seconds: float, span: float) -> str:
     unit, name = next((pair for pair in ((86400, "d"), (3600, "h"), (60, "min")) if span >= 3 * pair[0]), (1, "s"))
     return f"{round(seconds / unit, 1):g} {name}"

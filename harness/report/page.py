@@ -1,12 +1,14 @@
 """Self-contained HTML pages: no request leaves them, and users' text is escaped."""
 
 import functools
+from collections.abc import Mapping
 
 import jinja2
 
 from ..model.units import duration_text
+from ..timeline.course import Course
 from ..timeline.story import Story
-from . import drawing
+from . import course_drawing, drawing
 from .format import Report, Tally
 from .markdown import gist
 
@@ -31,3 +33,9 @@ def report_page(report: Report) -> str:
 
 def timeline_page(title: str, story: Story) -> str:
     return _templates().get_template("timeline.html.j2").render(title=title, story=story)
+
+
+def course_page(title: str, text: str, courses: Mapping[str, Course], story: Story | None = None) -> str:
+    """The courses are drawn over one another, under the text."""
+    figures = course_drawing.figures(courses) if courses else []
+    return _templates().get_template("course.html.j2").render(title=title, text=text, figures=figures, story=story)

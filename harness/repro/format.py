@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 import msgspec
 
-from ..kube.objects import Object
+from ..kube.objects import Object, namespace_of
 from ..model import documents
 from ..model.shape import Networking, NodeGroup, parse_taint
 from ..model.units import seconds
 from . import fields, flags
+from .timed import Event, Hpa, Load, require_span
 
 FORMAT_VERSION = 1
 MAX_NODES = 5_000
@@ -22,6 +23,8 @@ MAX_BYTES = 256 * 2**20
 MAX_VALUES = 20_000_000
 
 PLACEABLE_KINDS = ("DaemonSet", "Pod", "ReplicaSet")
+SCALABLE_KINDS = ("Deployment", "Job", "ReplicaSet", "StatefulSet")
+DELAY_ANNOTATION = "cluster-autoscaler.kubernetes.io/pod-scale-up-delay"
 NODE_NAME = re.compile(r"(?P<group>.+)-(?P<number>[1-9]\d{0,5})")
 """A scenario calls the nodes of group `a` a-1, a-2 and so on."""
 CONDITION_TAINTS = {
@@ -85,6 +88,10 @@ class Workload(_Part, kw_only=True):
     """Of the pods that start on a node."""
     usage: dict[str, dict[str, str]] = {}
     """For a VPA: the steady CPU and memory use of each container."""
+    runs_for: str | None = None
+    """For a Job: how long each pod runs before it completes. Without it, none ever does."""
+    hpa: Hpa | None = None
+    load: Load | None = None
     template: Object
 
     def __post_init__(self) -> None:
@@ -107,6 +114,19 @@ class Workload(_Part, kw_only=True):
             raise ValueError(f"`replicas` must be at least {len(self.nodes)}")
         if self.controller and not re.fullmatch(r"[A-Z][A-Za-z0-9]{0,62}", self.controller):
             raise ValueError(f"`controller`: {self.controller!r} is not a kind")
+        self._check_times()
+
+    def _check_times(self) -> None:
+        if self.runs_for:
+            require_span(self.runs_for, "runsFor")
+            if self.kind != "Job":
+                raise ValueError("`runsFor` needs the kind Job")
+        if self.load and self.load.replicas and self.kind not in SCALABLE_KINDS:
+            raise ValueError(f"a load of replicas needs one of the kinds {', '.join(SCALABLE_KINDS)}")
+
+    @property
+    def most_replicas(self) -> int:
+        return max([self.replicas, *(self.load.replicas.values() if self.load else ())])
 
     @property
     def title(self) -> str:
@@ -131,6 +151,9 @@ class Scenario(_Part, kw_only=True):
     """How many machines each group has on the way at the start, beyond its size."""
     allowed_disruptions: dict[str, int] = {}
     """What the report says that each budget allows, by namespace/name. A replay that starts otherwise is refused."""
+    events: list[Event] = []
+    duration: str | None = None
+    """How long it is played at least. Without this or a load, it is played until the cluster has settled."""
 
     def __post_init__(self) -> None:
         for flag in self.flags:
@@ -149,12 +172,46 @@ class Scenario(_Part, kw_only=True):
             raise ValueError("`booting` must have counts for the node groups")
         if sum(sizes.values()) + sum(self.booting.values()) > MAX_NODES or self.pod_count > MAX_PODS:
             raise ValueError(f"a replay is limited to {MAX_NODES:,} nodes and {MAX_PODS:,} pods")
+        require_span(self.duration or "0s", "duration")
+        if strangers := [event.group for event in self.events if event.group and event.group not in sizes]:
+            raise ValueError(f"`events`: there is no node group {strangers[0][:80]!r}")
+        if self.timers != "real" and self.unfolds:
+            raise ValueError("a load, `events` and `duration` need `timers: real`")
+
+    @property
+    def end(self) -> int | None:
+        """The second until which it is played, if that is fixed."""
+        ends = [each.load.end for each in self.workloads if each.load]
+        ends += [round(seconds(self.duration))] if self.duration else []
+        return max([*ends, *(event.second for event in self.events)]) if ends else None
+
+    @property
+    def unfolds(self) -> bool:
+        """Whether it says what happens after the start."""
+        return bool(self.events) or self.end is not None
+
+    @property
+    def pod_delays(self) -> list[str]:
+        """How long its pods ask the autoscaler to wait."""
+        marks = (each.template.get("metadata", {}).get("annotations", {}) for each in self.workloads)
+        return [each[DELAY_ANNOTATION] for each in marks if DELAY_ANNOTATION in each]
 
     @property
     def pod_count(self) -> int:
-        """At the start, at most."""
+        """With every workload at its largest, on the nodes that the cluster starts with."""
         nodes = sum(group.size for group in self.node_groups)
-        return sum(len(each.nodes) or nodes if each.kind == "DaemonSet" else each.replicas for each in self.workloads)
+        return sum(
+            len(each.nodes) or nodes if each.kind == "DaemonSet" else each.most_replicas for each in self.workloads
+        )
+
+    def vpas_of(self, workload: Workload) -> list[Object]:
+        return [
+            vpa
+            for vpa in self.of_kind("VerticalPodAutoscaler")
+            if (target := vpa.get("spec", {}).get("targetRef", {}))
+            and (target.get("kind"), namespace_of(vpa), target.get("name"))
+            == (workload.kind, workload.namespace, workload.name)
+        ]
 
     def of_kind(self, kind: str) -> list[Object]:
         return [item for item in self.objects if item["kind"] == kind]
@@ -184,6 +241,10 @@ def load(path: Path) -> Scenario:
 def plain_group(group: NodeGroup) -> Object:
     """Its fields, less those that have their default. Its size and limits are always there to be seen."""
     return _without_defaults(group, keep=("size", "min", "max", "cpu", "memory"))
+
+
+def plain_event(event: Event) -> Object:
+    return _without_defaults(event)
 
 
 def _without_defaults(struct: msgspec.Struct, keep: tuple[str, ...] = ()) -> Object:

@@ -9,9 +9,10 @@ from http import HTTPStatus
 import msgspec
 
 from ..environment.case import CaseEnvironment
+from ..environment.pod_ageing import KEEP_FRESH_ANNOTATION, PENDING_POD_AGE
 from ..kube.api import ApiError
 from ..kube.objects import Object, name_of, namespace_of
-from ..kubelet.pods import IMAGE, ended_status
+from ..kubelet.pods import IMAGE, RUN_TIME_ANNOTATION, ended_status
 from ..model.errors import InputError
 from ..model.machine import ZONE_LABEL, node_condition
 from ..model.shape import FORMAT_VERSION, Networking, Shape, parse_taint
@@ -21,6 +22,7 @@ from . import selectors, starting_point, storage
 from .custom_controllers import CustomControllers, herd
 from .fields import REQUIRED
 from .format import CONDITION_TAINTS, NODE_NAME, PLACEABLE_KINDS, NodeState, Scenario, Workload, pod_mark
+from .replicas import Replicas
 
 WORKLOAD_LABEL = "scalecheck.invalid/workload"
 """Its value is the workload's place in the scenario."""
@@ -30,8 +32,13 @@ _CALLS_AT_ONCE = 4
 
 
 class ScenarioLoader:
-    def __init__(self, environment: CaseEnvironment, scenario: Scenario) -> None:
+    def __init__(self, environment: CaseEnvironment, scenario: Scenario, *, keeps_pods_fresh: bool = False) -> None:
+        """Unless it `keeps_pods_fresh`, a pending pod is made a minute old at once."""
         self.scenario = scenario
+        self._keeps_pods_fresh = keeps_pods_fresh
+        self._counts: dict[str, int] = {}
+        self._replicas = Replicas(environment, 0 if keeps_pods_fresh else PENDING_POD_AGE)
+        self._stood_in_for = {each.title for each in scenario.workloads if _needs_no_controller(each, scenario)}
         self.cluster = Cluster(environment)
         self.controllers: dict[str, Object] = {}
         """By the title of their workloads."""
@@ -77,6 +84,21 @@ class ScenarioLoader:
     def workload_of(self, pod: Object) -> Workload | None:
         number = pod["metadata"].get("labels", {}).get(WORKLOAD_LABEL)
         return self.scenario.workloads[int(number)] if number else None
+
+    def replicas_of(self, workload: Workload) -> int:
+        return self._counts.get(workload.title, workload.replicas)
+
+    def scale(self, workload: Workload, replicas: int) -> None:
+        """The caller waits for the cluster to come to rest."""
+        if replicas == self.replicas_of(workload):
+            return
+        self._counts[workload.title], controller = replicas, self.controllers[workload.title]
+        self._environment.timeline.add("case", f"scales {workload.name} to {replicas}")
+        if workload.title in self._stood_in_for:
+            self._replicas.scale(controller, replicas)
+        else:
+            key = "parallelism" if workload.kind == "Job" else "replicas"
+            self._environment.plane.api.patch(controller, {"spec": {key: replicas}})
 
     def create(self, items: Sequence[Object]) -> list[Object]:
         def create_one(item: Object) -> Object:
@@ -140,7 +162,9 @@ class ScenarioLoader:
         self.create(self.scenario.of_kind("PodDisruptionBudget"))
         # Manifests that come with a dump are changes to it, so they follow the check.
         starting_point.check(self.scenario, self._environment.plane.mirror, self.workload_of)
-        rest = [each for each in workloads if each.kind not in PLACEABLE_KINDS]
+        later = [each for each in workloads if each.kind not in PLACEABLE_KINDS]
+        self._plant([each for each in later if each.title in self._stood_in_for], templates, admitted)
+        rest = [each for each in later if each.title not in self._stood_in_for]
         created = self.create([_controller(each, templates[each.title]) for each in rest])
         self.controllers |= {each.title: item for each, item in zip(rest, created, strict=True)}
 
@@ -156,6 +180,11 @@ class ScenarioLoader:
         ]
         metadata = workload.template.get("metadata", {})
         labels = metadata.get("labels", {}) | self.selector(workload)
+        # Pods that are written into etcd have their age from the start.
+        needs_no_ageing = self._keeps_pods_fresh or workload.title in self._stood_in_for
+        marks = {KEEP_FRESH_ANNOTATION: needs_no_ageing and "true", RUN_TIME_ANNOTATION: workload.runs_for}
+        if marks := {key: value for key, value in marks.items() if value}:
+            metadata = metadata | {"annotations": metadata.get("annotations", {}) | marks}
         return {"metadata": metadata | {"labels": labels}, "spec": spec | {"automountServiceAccountToken": False}}
 
     def _admit(self, templates: dict[str, Object]) -> dict[str, Object]:
@@ -182,18 +211,25 @@ class ScenarioLoader:
         owned = [each for each in workloads if each.kind != "Pod"]
         herded = [each for each in workloads if each.kind == "Pod" and each.controller]
         self.controllers |= zip((each.title for each in herded), self.create([*map(herd, herded)]), strict=True)
-        owners = [bulk.stamped(_controller(each, templates[each.title])) for each in owned]
-        self.controllers |= zip((each.title for each in owned), owners, strict=True)
-        pods = [pod for each in workloads for pod in self._pods(each, templates[each.title], admitted[each.title])]
-        bulk.store(self._environment, owners, pods)
+        for each in owned:
+            planted = msgspec.structs.replace(each, kind="ReplicaSet") if each.kind == "Deployment" else each
+            self.controllers[each.title] = bulk.stamped(_controller(planted, templates[each.title]))
+        pods = {each.title: [*self._pods(each, templates[each.title], admitted[each.title])] for each in workloads}
+        for title in filter(self._stood_in_for.__contains__, pods):
+            owner = self.controllers[title]
+            metadata = templates[title]["metadata"] | {"namespace": namespace_of(owner)}
+            self._replicas.adopt(owner, admitted[title], metadata, pods[title])
+        owners = [self.controllers[each.title] for each in owned if each.title not in self._stood_in_for]
+        bulk.store(self._environment, owners, list(itertools.chain.from_iterable(pods.values())))
         for each in herded:
             if each.replaces_pods:
                 self._custom.run(self.controllers[each.title], templates[each.title])
 
     def _pods(self, workload: Workload, template: Object, admitted: Object) -> Iterator[Object]:
+        is_new = workload.kind == "Deployment" and self._keeps_pods_fresh
         metadata = template["metadata"] | {
             "namespace": workload.namespace,
-            "creationTimestamp": timestamp(seconds(workload.age)),
+            "creationTimestamp": timestamp(0 if is_new else seconds(workload.age)),
         }
         is_daemon, is_single = workload.kind == "DaemonSet", workload.kind == "Pod" and workload.replicas == 1
         unplaced = itertools.repeat(None, 0 if is_daemon else workload.replicas - len(workload.nodes))
@@ -220,6 +256,16 @@ def _refusal_of(title: str) -> Iterator[None]:
             raise
         cause = str(error).partition(f" {error.status}: ")[2].replace('Pod "dry-run" is invalid: ', "")
         raise InputError(f"Kubernetes refuses {title}: {cause or error}") from None
+
+
+def _needs_no_controller(workload: Workload, scenario: Scenario) -> bool:
+    """A VPA's admission controller must see each new pod, so only a real controller can make those."""
+    has_load = workload.load is not None and bool(workload.load.replicas)
+    if not has_load or workload.kind not in ("Deployment", "ReplicaSet") or scenario.vpas_of(workload):
+        return False
+    # A Deployment becomes a ReplicaSet of its name, so that must be free.
+    as_set = workload.title.replace("Deployment", "ReplicaSet", 1)
+    return all(each is workload or each.title != as_set for each in scenario.workloads)
 
 
 def _controller(workload: Workload, template: Object) -> Object:

@@ -2,6 +2,9 @@
 
 import msgspec
 
+from ..timeline.course import Course
+from .figures import Figures
+
 
 class GroupOutcome(msgspec.Struct, frozen=True):
     before: int
@@ -49,6 +52,9 @@ class Outcome(msgspec.Struct, frozen=True, kw_only=True):
     """The target in millicores and bytes, by `namespace/vpa/container`."""
     broken_rules: list[str]
     """Requests that no sound autoscaler makes."""
+    figures: Figures | None = None
+    """Only for a scenario with a load or a duration."""
+    course: Course = msgspec.field(default_factory=Course)
 
     @property
     def sizes(self) -> dict[str, int]:

@@ -2,19 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
 from decimal import Decimal
 
 from ..cloud.group import Group
 from ..environment.case import CaseEnvironment
-from ..kube.objects import Object, condition, is_live, name_of, namespace_of
+from ..kube.objects import Object, condition, has_taint, is_live, name_of, namespace_of
 from ..model.shape import GPU_RESOURCE
 from ..model.units import amount
+from ..scenario import SOFT_TAINT
 from . import flags
 from .loader import ScenarioLoader
 from .outcome import Kept, Pending
 from .readers.templates import MIRROR_ANNOTATION
+from .requests import is_daemon, requested
 
+REFUSAL_EVENT = "NotTriggerScaleUp"
 _EVENT_WAIT = 1.0  # Seconds. Events come a moment after their loop, and never for some pods.
 _LOGGED = re.compile(
     r"\] (?:[Nn]ode (\S+) (?:cannot be removed|is not suitable for removal):|Skipping (\S+) -) (.{1,400})"
@@ -36,7 +38,7 @@ def pending(environment: CaseEnvironment, loaded: ScenarioLoader) -> list[Pendin
         said = {
             event["involvedObject"].get("uid"): event.get("message", "")
             for event in environment.plane.mirror.list("Event")
-            if event.get("reason") == "NotTriggerScaleUp"
+            if event.get("reason") == REFUSAL_EVENT
         }
         return {
             title: said[uid]
@@ -87,6 +89,8 @@ def _plain_reason(node: Object, group: Group, given: list[str]) -> str | None:
 
 def _load(node: Object, pods: list[Object], group: Group, given: list[str]) -> str:
     """Worked out here, because not every autoscaler logs it."""
+    if has_taint(node, SOFT_TAINT):
+        return "it is marked as unneeded, but not removed yet"
     has_gpus, options = bool(group.spec.gpus), group.spec.options
     name = "scale-down-gpu-utilization-threshold" if has_gpus else "scale-down-utilization-threshold"
     own = options and getattr(options, name.replace("-", "_"))
@@ -98,33 +102,18 @@ def _load(node: Object, pods: list[Object], group: Group, given: list[str]) -> s
     ignored = [
         pod
         for pod in pods
-        if (ignores_daemons and _is_daemon(pod))
+        if (ignores_daemons and is_daemon(pod))
         or (ignores_mirrors and MIRROR_ANNOTATION in pod["metadata"].get("annotations", {}))
     ]
     shares = {}
     for resource in [GPU_RESOURCE] if has_gpus else ["cpu", "memory"]:
-        left_out = _requested(ignored, resource)
+        left_out = requested((pod["spec"] for pod in ignored), resource)
         room = amount(node["status"]["allocatable"].get(resource, 0)) - left_out
-        shares[resource] = (_requested(pods, resource) - left_out) / room if room > 0 else Decimal(0)
+        shares[resource] = (
+            (requested((pod["spec"] for pod in pods), resource) - left_out) / room if room > 0 else Decimal(0)
+        )
     fullest = max(shares, key=shares.__getitem__)
     if shares[fullest] < threshold:
         return "the autoscaler gives no reason"
     relation = "exactly at" if shares[fullest] == threshold else "above"
     return f"its {fullest} requests are {relation} the utilisation threshold of {float(threshold):.0%}"
-
-
-def _is_daemon(pod: Object) -> bool:
-    return any(owner["kind"] == "DaemonSet" for owner in pod["metadata"].get("ownerReferences", ()))
-
-
-def _requested(pods: Iterable[Object], resource: str) -> Decimal:
-    def asked(part: Object) -> Decimal:
-        requested = part.get("resources", {}).get("requests", {}).get(resource)
-        return amount(requested) if requested else Decimal(0)
-
-    total = Decimal(0)
-    for spec in (pod["spec"] for pod in pods):
-        initial = spec.get("initContainers", ())
-        running = sum(map(asked, [*spec["containers"], *(each for each in initial if each.get("restartPolicy"))]))
-        total += max(asked(spec), running, *map(asked, initial))
-    return total

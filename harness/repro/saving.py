@@ -12,18 +12,19 @@ import yaml
 from ..model.errors import InputError
 from . import flags
 from .anonymity import Mask, anonymous
-from .format import Scenario, plain_group
+from .format import Scenario, plain_event, plain_group
 from .outcome import Outcome
 
 SCENARIO_FILE = "scenario.yaml"
+_SPARE_WAIT = 120  # Seconds; one more round of booting machines.
 
 
 class Destination:
     """Checked before the replay, so that none is run for nothing. An edited case is never overwritten."""
 
     def __init__(self, folder: Path) -> None:
-        self._name = re.sub(r"\W+", "_", folder.resolve().name.lower(), flags=re.ASCII).strip("_") or "report"
-        self.scenario_file, self.case_file = folder / SCENARIO_FILE, folder / f"test_{self._name}.py"
+        self.name = re.sub(r"\W+", "_", folder.resolve().name.lower(), flags=re.ASCII).strip("_") or "report"
+        self.scenario_file, self.case_file = folder / SCENARIO_FILE, folder / f"test_{self.name}.py"
         with _writing():
             for file in (self.scenario_file, self.case_file):
                 if file.exists():
@@ -33,10 +34,13 @@ class Destination:
 
     def save(self, scenario: Scenario, outcome: Outcome | None, mask: Mask, lacking: Sequence[str] = ()) -> None:
         """There is no outcome if a subject crashed, hung or was `lacking` flags. The case then fails as it is."""
+        self.write(scenario_text(scenario, mask), _case_text(self.name, scenario, outcome, mask, lacking))
+
+    def write(self, scenario: str, case: str) -> None:
         with _writing():
             self.scenario_file.parent.mkdir(parents=True, exist_ok=True)
-            self.scenario_file.write_text(scenario_text(scenario, mask), encoding="utf-8")
-            self.case_file.write_text(_case_text(self._name, scenario, outcome, mask, lacking), encoding="utf-8")
+            self.scenario_file.write_text(scenario, encoding="utf-8")
+            self.case_file.write_text(case, encoding="utf-8")
 
 
 @contextlib.contextmanager
@@ -49,6 +53,8 @@ def _writing() -> Iterator[None]:
 
 def scenario_text(scenario: Scenario, mask: Mask | None = None) -> str:
     plain = msgspec.to_builtins(scenario) | {"nodeGroups": [*map(plain_group, scenario.node_groups)]}
+    if scenario.events:
+        plain["events"] = [*map(plain_event, scenario.events)]
     if cni := scenario.networking and scenario.networking.cni:
         plain["networking"] = {name: {"cpuRequest": cni.cpu_request} for name in plain["networking"]}
     masked = anonymous(plain, mask or Mask())
@@ -76,6 +82,12 @@ def test_{name}(replay):
 
 
 def _assertions(scenario: Scenario, outcome: Outcome, mask: Mask) -> Iterator[str]:
+    if figures := outcome.figures:
+        yield "# The scheduler breaks ties at random, so the figures vary a little."
+        yield f"assert outcome.figures.node_hours == pytest.approx({figures.node_hours:g}, rel=0.1)"
+        worst = figures.waits.worst
+        yield f"assert outcome.figures.waits.worst <= {worst + _SPARE_WAIT}  # It was {worst}."
+        return
     if outcome.oscillates:
         yield "assert outcome.oscillates"
         return

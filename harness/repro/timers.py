@@ -4,6 +4,7 @@ import math
 
 import msgspec
 
+from ..model.errors import InputError
 from ..model.shape import GroupOptions, NodeGroup
 from ..model.units import seconds
 from ..process.clock_offset import UnmovableError, check_platform
@@ -33,7 +34,8 @@ def with_short_timers(given: list[str], known: frozenset[str], removal_delay: st
 
 
 def shortened(scenario: Scenario) -> Scenario:
-    return msgspec.structs.replace(scenario, timers="shortened")
+    workloads = [msgspec.structs.replace(each, load=None) if each.load else each for each in scenario.workloads]
+    return msgspec.structs.replace(scenario, timers="shortened", workloads=workloads, events=[], duration=None)
 
 
 def fit_to(program: Program, scenario: Scenario, notes: Notes) -> Scenario:
@@ -43,8 +45,18 @@ def fit_to(program: Program, scenario: Scenario, notes: Notes) -> Scenario:
         if program.image:
             raise UnmovableError("the autoscaler runs in a pod")
     except UnmovableError as error:
+        if scenario.unfolds:
+            raise InputError(
+                f"a load or timed faults cannot be played, because the clock cannot move: {error}"
+            ) from None
         notes.guess(f"Timers are shortened, and the replay ends before a backoff does. The clock cannot move: {error}")
         scenario = shortened(scenario)
+    if endless := [
+        each.title for each in scenario.workloads if each.kind == "Job" and not (each.runs_for or each.load)
+    ]:
+        notes.guess(
+            "Nothing says when these Jobs end, so they never do. Give a load, or runsFor in a scenario", *endless
+        )
     if scenario.timers == "real":
         notes.guess(f"A new machine takes {BOOT_TIME} to boot, unless its group has a bootDelay")
         return scenario

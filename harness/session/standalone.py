@@ -2,7 +2,8 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from .. import backends
 from ..backends.plane import ControlPlane
@@ -40,13 +41,30 @@ def start_control_plane(settings: Settings) -> contextlib.AbstractContextManager
 
 
 @contextlib.contextmanager
+def control_plane_soon(settings: Settings, *, at_once: bool) -> Iterator[Callable[[], ControlPlane]]:
+    """It starts when it is first asked for or, `at_once`, while the caller is busy with something else."""
+    with contextlib.ExitStack() as running, ThreadPoolExecutor(1) as background:
+
+        def start() -> ControlPlane:
+            backends.prepare(settings)
+            return running.enter_context(start_control_plane(settings))
+
+        if at_once:
+            settings.check()
+        yield background.submit(start).result if at_once else functools.cache(start)
+
+
+@contextlib.contextmanager
 def open_environment(settings: Settings, programs: Programs) -> Iterator[tuple[CaseEnvironment, Vpa]]:
-    backends.prepare(settings)
-    with (
-        scratch_folder() as logs,
-        start_control_plane(settings) as plane,
-        contextlib.closing(CaseEnvironment(plane, programs, settings, logs)) as environment,
-    ):
+    with control_plane_soon(settings, at_once=False) as plane, environment_on(plane(), settings, programs) as opened:
+        yield opened
+
+
+@contextlib.contextmanager
+def environment_on(
+    plane: ControlPlane, settings: Settings, programs: Programs
+) -> Iterator[tuple[CaseEnvironment, Vpa]]:
+    with scratch_folder() as logs, contextlib.closing(CaseEnvironment(plane, programs, settings, logs)) as environment:
 
         @functools.cache
         def metrics_server() -> MetricsServer:
