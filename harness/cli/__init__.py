@@ -31,7 +31,7 @@ def _answer_without_command(word: str) -> None:
     """Prints the help or the version and exits, or raises InputError."""
     parser = Parser(None, "COMMAND [options]")
     parser.formatter_class = argparse.RawDescriptionHelpFormatter
-    lines = [f"  {name:<8}{summary}" for name, summary in COMMANDS.items()]
+    lines = [f"  {name:<9}{summary}" for name, summary in COMMANDS.items()]
     parser.epilog = "\n".join(["commands:", *lines, "", "`scalecheck COMMAND --help` describes one."])
     parser.add_argument("--version", action="version", version=version("scalecheck"), help="Show the version.")
     if word.startswith("-"):

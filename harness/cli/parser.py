@@ -10,7 +10,9 @@ from ..session import options
 COMMANDS = {
     "run": "Run the suites against a build, and tell whether it behaves.",
     "verify": "Judge a change: between two builds, on each branch, or by bisecting.",
-    "repro": "Replay a bug report, and tell what the autoscaler does.",
+    "repro": "Replay a bug report or a day's load, and tell what the autoscaler does.",
+    "compare": "Replay a cluster on two builds, and tell the first decision that differs.",
+    "explore": "Generate clusters, to find one on which a build is wrong or two builds differ.",
     "up": "Start a live cluster with the fake cloud, until Ctrl-C.",
     "report": "Compare two reports, or merge the shards of a run.",
     "clean": "Remove what killed runs left behind.",

@@ -8,6 +8,7 @@ from pathlib import Path
 from ..model.component import AUTOSCALER, COMPONENTS
 from ..model.errors import InputError
 from ..report.folder import writing
+from ..session.options import count
 from ..verify import new_cases, output
 from ..verify.bisection import Bisector
 from ..verify.builder import Builder
@@ -61,18 +62,12 @@ def _parser() -> Parser:
     add("--component", type=str.lower, choices=names, default=AUTOSCALER.name, help="Default: %(default)s.")
     add_words("--cases", "SELECTOR", "The suites, files or cases that the change should fix. Default: any.")
     add_words("--others", "SELECTOR", "What else must not newly fail, or `none`. Default: the component's suites.")
-    add("--repeats", metavar="N", type=_count, default=2, help="How often a change must hold again. Default: 2.")
-    add("-n", "--jobs", metavar="N", type=_count, help="Cases at once. Default: half the cores, at most 4.")
+    add("--repeats", metavar="N", type=count, default=2, help="How often a change must hold again. Default: 2.")
+    add("-n", "--jobs", metavar="N", type=count, help="Cases at once. Default: half the cores, at most 4.")
     forms = ["terminal", "markdown", "json"]
     add("--format", type=str.lower, choices=forms, default=forms[0], help="What to print. Default: %(default)s.")
     add("--report-dir", metavar="DIR", type=Path, help="Write verify.json, verify.md and each build's report here.")
     return parser
-
-
-def _count(text: str) -> int:
-    if text.isdecimal() and int(text) >= 1:
-        return int(text)
-    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
 
 
 def _find(given: argparse.Namespace, options: Sequence[str]) -> output.Findings:

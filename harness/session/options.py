@@ -24,10 +24,16 @@ def positive_number(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
 
 
+def count(text: str) -> int:
+    if text.isdecimal() and int(text) >= 1:
+        return int(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of at least 1")
+
+
 def _shard(text: str) -> tuple[int, int]:
-    index, _, count = text.replace(" ", "").partition("/")
-    if index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count) <= 10_000:
-        return int(index), int(count)
+    index, _, total = text.replace(" ", "").partition("/")
+    if index.isdecimal() and total.isdecimal() and 1 <= int(index) <= int(total) <= 10_000:
+        return int(index), int(total)
     raise argparse.ArgumentTypeError(f"{text!r} is not a shard such as 1/4; they count from 1")
 
 
