@@ -94,6 +94,26 @@ jobs:
       - uses: ./.github/actions/setup
       - run: tox run -e mutants -- -n auto
 
+  explore:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - run: tox run -e conformance --notest
+      # The run's number gives each night other scenes, and a re-run the same ones.
+      - run: >-
+          .tox/conformance/bin/scalecheck explore --seed "$GITHUB_RUN_NUMBER" --time-limit 1800 -n 2 --save finding
+      - if: ${{ failure() }}
+        uses: actions/upload-artifact@v6
+        with:
+          name: finding
+          path: finding
+          if-no-files-found: ignore
+          overwrite: true
+
   engine:
     name: kind, interrupted and killed
     runs-on: ubuntu-24.04

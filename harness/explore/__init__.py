@@ -1,0 +1,4 @@
+"""Looks among generated clusters for one on which a build is wrong, or on which two builds differ.
+
+`scenes` generates them, `examiner` plays and judges one, `shrinking` makes a finding small, and `search` runs it all.
+"""
