@@ -104,7 +104,7 @@ def _balancing(chance: Chance, scene: Draft) -> None:
     scene.group(
         size=chance.of(1, 0), memory=chance.in_turn("15760M", "15900M", "15760M", "15000M"), labels={}, zone=ZONES[1]
     )
-    scene.workload(sum(group["size"] for group in scene.groups) + chance.between(3, 6), 3)
+    scene.workload(2 * scene.groups[0]["size"] + chance.between(2, 4), 3)
     scene.flags |= {"balance-similar-node-groups": True, "scale-down-enabled": False}
 
 
