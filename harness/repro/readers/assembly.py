@@ -107,6 +107,9 @@ def assemble(findings: Findings, machines: MachineTypes, node_groups: Sequence[s
     templates = Templates(findings, layout, selected)
     workloads = Workloads(findings, layout, templates)
     _attach_usage(findings, workloads)
+    for scale in (each.item for each in findings.kept["scales"]):
+        if scale.get("hpa") and (scaled := workloads.heirs.get(scale["target"])):
+            scaled.hpa = scale["hpa"]
     objects = list(_objects(findings, workloads, templates))
     _require_zones(findings, layout, [*(each.template["spec"] for each in workloads.made), *objects])
     for label in (each for each in findings.kept["open labels"] if each.item["key"] in selected):
@@ -137,6 +140,8 @@ def assemble(findings: Findings, machines: MachineTypes, node_groups: Sequence[s
             objects=objects,
             booting=(earlier.booting if earlier else {}) | layout.booting,
             allowed_disruptions=_allowed_disruptions(findings, workloads.made),
+            events=earlier.events if earlier else [],
+            duration=earlier.duration if earlier else None,
         )
     if starting_point.WAIVER in findings.waived:
         findings.refuse(starting_point.WAIVER, "")

@@ -12,6 +12,8 @@ from ...model.machine import HOSTNAME_LABEL
 from .. import fields
 from ..cluster_annotation import CLUSTER_ANNOTATION, ClusterDescription
 from ..fields import Form, amounts, boolean, integer, pick, prune, text, texts, unread
+from ..horizontal import hpa_of
+from ..timed import Hpa
 from . import arguments, chart, schemas, status
 from .findings import Findings, Pasted
 
@@ -212,21 +214,24 @@ def _state_of(kind: str, document: Object) -> Object:
 
 
 def _read_scaler(findings: Findings, document: Object, origin: str) -> None:
-    """An HPA or one of KEDA's objects. No load is replayed, so only its bounds count."""
+    """An HPA or one of KEDA's objects. Unless a load gives usage, only its bounds count."""
     counts = dict.fromkeys(("minReplicas", "maxReplicas", "minReplicaCount", "maxReplicaCount"), integer)
     spec = pick(pick(document, {"spec": fields.whole}).get("spec", {}), {**counts, "scaleTargetRef": fields.whole})
     bounds: Any = (
         spec.get("minReplicas", spec.get("minReplicaCount", 1)),
         spec.get("maxReplicas", spec.get("maxReplicaCount", 100)),
     )
-    findings.notes.guess("Horizontal autoscalers see no load, and only keep replicas within their bounds")
-    keep_scale(findings, document, spec.get("scaleTargetRef", {}), bounds, origin)
+    findings.notes.guess("Unless --load gives usage, horizontal autoscalers only keep replicas within their bounds")
+    hpa = hpa_of(document.get("spec") or {}, bounds)
+    keep_scale(findings, document, spec.get("scaleTargetRef", {}), bounds, origin, hpa)
 
 
-def keep_scale(findings: Findings, document: Object, target: Object, bounds: tuple[int, int], origin: str) -> None:
+def keep_scale(
+    findings: Findings, document: Object, target: Object, bounds: tuple[int, int], origin: str, hpa: Hpa | None = None
+) -> None:
     namespace = pick(document, {"metadata": {"namespace": text}}).get("metadata", {}).get("namespace", "default")
     identity = text(target.get("kind") or "Deployment"), namespace, text(target.get("name"))
-    findings.kept["scales"].append(Pasted({"target": identity, "bounds": bounds}, origin))
+    findings.kept["scales"].append(Pasted({"target": identity, "bounds": bounds, "hpa": hpa}, origin))
 
 
 def _read_runtime_class(findings: Findings, document: Object, origin: str) -> None:
