@@ -150,8 +150,14 @@ def test_a_storage_class_limits_the_zones(cluster):
 
 
 def test_a_missing_claim_adds_no_node(cluster):
-    """No node helps a pod whose claim does not exist."""
-    assert chosen_group(cluster, **ZONAL, spec=USES_CLAIM) == []
+    """No node helps a pod whose claim does not exist, so only the other pod gets one."""
+    group = cluster.node_group("a")
+    cluster.deployment("db", cpu=3, spec=USES_CLAIM)
+    cluster.deployment("web", cpu=3)
+
+    cluster.autoscaler().settle()
+
+    assert group.increases == [1]
 
 
 def test_an_empty_dir_pins_nothing(cluster):

@@ -39,15 +39,16 @@ def test_when_host_ports_clash(cluster, first, second, nodes):
         pod.wait_running()
 
 
-def test_a_port_that_a_daemon_holds_adds_no_node(cluster):
+@pytest.mark.parametrize(("holder", "added"), [("DaemonSet", 0), ("Deployment", 1)])
+def test_a_port_that_a_daemon_holds_adds_no_node(cluster, holder, added):
     """A new node would not help if a DaemonSet takes the port there too."""
     group = cluster.node_group("a", size=1)
-    cluster.daemon_set("proxy", host_port=8080)
+    cluster.workload(holder, "proxy", host_port=8080)
     cluster.deployment("web", host_port=8080)
 
     cluster.autoscaler().settle()
 
-    assert group.added == 0
+    assert group.added == added
 
 
 def test_anti_affinity_by_host(cluster):

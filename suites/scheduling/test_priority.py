@@ -36,14 +36,17 @@ def test_preemption(cluster, victims_priority, added):
 
 
 def test_a_pod_that_waits_for_its_victim_adds_no_node(cluster):
-    """A pod that has been nominated for a node is left to wait for the preempted pod to end."""
+    """A pod that has been nominated for a node is left to wait for its victim to end. A further pod gets a node."""
     group = cluster.node_group("a", size=1)
     victim = cluster.pod("victim", cpu=3, lingers=True, priority_class=cluster.priority_class(-1))
     web = cluster.deployment("web", cpu=3)
 
-    cluster.autoscaler().settle()
-
+    autoscaler = cluster.autoscaler().settle()
     assert (group.added, web.pending) == (0, 1)
+
+    cluster.deployment("batch", cpu=3, priority_class=cluster.priority_class(-2))
+    autoscaler.settle()
+    assert group.added == 1
     victim.release()
     web.wait_running()
 

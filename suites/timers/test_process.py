@@ -1,5 +1,6 @@
 import pytest
 
+from scalecheck.model.units import seconds
 from scalecheck.scenario import SOFT_TAINT
 
 pytestmark = pytest.mark.ca
@@ -12,7 +13,8 @@ def start_looping(cluster):
 
     def start(*flags, every):
         autoscaler = cluster.autoscaler("--scale-down-unneeded-time=87600h", *flags, default_interval=True)
-        return autoscaler.run_until(lambda: node.has_taint(SOFT_TAINT), "a first loop", within="1000h", every=every)
+        within = f"{100 * seconds(every):.0f}s"
+        return autoscaler.run_until(lambda: node.has_taint(SOFT_TAINT), "a first loop", within=within, every=every)
 
     return start
 

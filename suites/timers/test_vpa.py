@@ -11,7 +11,7 @@ def test_loops_are_a_minute_apart(vpa, three_loops, program):
     web = vpa.workload(replicas=2)
     advice = web.autoscale().recommend(resources(cpu=1))
     subject = getattr(vpa, program)(default_interval=True)
-    subject.run_until(lambda: subject.loops, "a first loop", within="10h", every="1m")
+    subject.run_until(lambda: subject.loops, "a first loop", within="2h", every="1m")
 
     assert three_loops(subject, interval=60) > 100
     assert web.evicted if program == "updater" else advice.conditions, "its loops did no work"

@@ -114,12 +114,12 @@ def test_a_kill_counts_although_its_pod_has_gone_by_the_next_loop(vpa):
     web = vpa.workload(requests=resources(memory="1Gi"))
     advice = web.autoscale()
     recommender = vpa.recommender(default_interval=True)
-    recommender.run_until(lambda: advice.containers, "a recommendation", within="10h", every="1m")
+    recommender.run_until(lambda: advice.containers, "a recommendation", within="2h", every="1m")
 
     web.oom_kill()
     web.recreate()
     goal = recommender.loops + 3
-    recommender.run_until(lambda: recommender.loops >= goal, "three more loops", within="10h", every="1m")
+    recommender.run_until(lambda: recommender.loops >= goal, "three more loops", within="2h", every="1m")
 
     assert advice.target().memory == TARGET["1.2Gi"]
 

@@ -119,7 +119,7 @@ def test_a_resize_stands_although_the_pod_cannot_be_marked(vpa):
 
     # With a short interval, a slow machine would have the loop abandoned just before its one chance to evict.
     updater = vpa.updater(default_interval=True)
-    updater.run_until(lambda: updater.loops >= 3, "three loops", within="10h", every="30s")
+    updater.run_until(lambda: updater.loops >= 3, "three loops", within="1h", every="30s")
 
     assert not web.evicted, "a resized pod was evicted"
     assert requests_of(web) == [LARGE, LARGE]

@@ -26,6 +26,11 @@ def mutate(patch, scratch):
     subprocess.run(["git", "apply", patch], cwd=scratch, check=True)
 
 
+def subject_option(component, scratch):
+    command = ["env", f"PYTHONPATH={scratch}", sys.executable, "-P", "-m", f"autoscaler.{component.module}"]
+    return f"--{component.name}={shlex.join(command)}"
+
+
 def catching_cases(patch):
     return shlex.split(re.search(r"^Caught-by: (.+)$", patch.read_text(), re.MULTILINE)[1])
 
@@ -43,8 +48,7 @@ def test_the_suites_catch_it(patch, tmp_path):
     mutate(patch, tmp_path)
     touched = re.findall(r"^\+\+\+ b/autoscaler/(\w+)/", patch.read_text(), re.MULTILINE)
     subjects = [
-        f"--{component.name}="
-        + shlex.join(["env", f"PYTHONPATH={tmp_path}", sys.executable, "-P", "-m", f"autoscaler.{component.module}"])
+        subject_option(component, tmp_path)
         for component in COMPONENTS
         if {"runtime", component.module.partition(".")[0]} & set(touched)
     ]
