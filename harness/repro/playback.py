@@ -1,6 +1,6 @@
 """Plays a scenario on the autoscaler's own timers: one loop in each scan interval, less those that can change nothing.
 
-The autoscaler's clock also runs in real time. Each move leaves that much out, so a slow machine changes no decision.
+The autoscaler's clock also runs in real time. Each move leaves that much out, so that slow loops do not add up.
 """
 
 import math

@@ -106,7 +106,7 @@ def test_a_subject_that_keeps_making_progress_is_given_all_the_time_that_it_need
 
 
 def test_a_run_in_which_every_case_skips_is_no_success(run, subject):
-    result = run("flags", "-k", "deprecated", subject(HELP, "exit 1"))
+    result = run("flags", "-k", "old_flag_is_deprecated", subject(HELP, "exit 1"))
 
     assert result.ret == pytest.ExitCode.NO_TESTS_COLLECTED
     result.stdout.fnmatch_lines(["*verdict: nothing ran*", "SKIPPED*has no --max-empty-bulk-delete"])

@@ -30,7 +30,7 @@ def mutant(tmp_path):
 
 def test_a_flag_of_one_side_is_the_difference(scalecheck, pytester):
     shape = pytester.makefile(".yaml", SPARE_NODE)
-    sides = "--before", OURS, "--after", f"{OURS} --scale-down-unneeded-time=4m"
+    sides = "--before", OURS, "--after", f"{OURS} --scale-down-unneeded-time=235s"
 
     run = scalecheck("compare", shape, *sides, "--repeats", "2", "--json", "--report-dir", "report")
 

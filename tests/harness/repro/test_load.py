@@ -40,7 +40,8 @@ def test_the_figures_of_a_short_peak(play, kind):
 @pytest.mark.parametrize("every_loop", [False, True])
 def test_skipping_keeps_the_rhythm_in_which_a_blocked_node_is_checked(play, every_loop):
     """The first node's pod finds room after 70 s. That is seen at the third check, and the node goes a minute later."""
-    flags = ["--unremovable-node-recheck-timeout=50s", "--scale-down-unneeded-time=1m"]
+    # These end between two loops. Which loop finds a short timer that ends just as one begins depends on the machine.
+    flags = ["--unremovable-node-recheck-timeout=45s", "--scale-down-unneeded-time=55s"]
     small = workload(1, "ReplicaSet", "small", nodes=["a-1"])
     large = workload(0.9, "ReplicaSet", "large", replicas=4, nodes=["a-2"] * 4, load={"replicas": {70: 3, 200: 3}})
 
@@ -54,8 +55,9 @@ def test_timed_faults_begin_and_end(play):
         {"at": "1m", "group": "a", "faults": {"refuseIncrease": True}},
         {"at": "3m", "group": "a", "recover": True},
     ]
+    flags = ["--initial-node-group-backoff-duration=295s"]
 
-    outcome = play({"size": 1}, workload(3, load={"replicas": {120: 2}}), events=events, duration="10m")
+    outcome = play({"size": 1}, workload(3, load={"replicas": {120: 2}}), events=events, duration="10m", flags=flags)
 
     assert [(step.after_seconds, step.refused) for step in outcome.steps] == [(120, True), (420, False)]
     assert outcome.figures.waits.worst == 390
