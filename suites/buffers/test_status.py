@@ -103,7 +103,7 @@ def test_a_buffer_whose_pods_would_be_refused_lapses(cluster, template):
     autoscaler.wait_until(lambda: buffer.conditions.get("Provisioning"), "the buffer to be in force")
 
     cluster.patch(template, {"template": {"spec": {"priorityClassName": "misspelt"}}})
-    autoscaler.wait_until(lambda: not buffer.conditions["Provisioning"], "the buffer to be out of force")
+    autoscaler.wait_until(lambda: buffer.conditions.get("Provisioning") is False, "the buffer to be out of force")
 
     assert not buffer.conditions[READY]
     assert "misspelt" in buffer.message(READY)

@@ -111,6 +111,7 @@ defects:
     link: https://github.com/kubernetes/autoscaler/pull/9783
     cases:
       failures/test_cloud.py::test_the_backoff_doubles: "[1, 2, 2, 3, 3] =="
+      failures/test_cloud.py::test_the_backoff_is_forgotten_after_the_reset_timeout[past]: "2 == (2 + 1)"
       failures/test_cloud.py::test_the_backoff_has_a_ceiling: "[1, 2, 2, 3] =="
       timers/test_scale_up.py::test_the_backoff_starts_afresh_after_three_hours[within-3h]: "1 == 2"
       timers/test_scale_up.py::test_the_backoff_starts_afresh_after_three_hours[past-3h]: "1 == 2"

@@ -56,6 +56,7 @@ defects:
 
   - component: autoscaler
     releases: [">=1.25,<1.36"]
+    provider: [externalgrpc, clusterapi]
     reason: a node that is being drained is still part of the target, and so counts as one that is on its way
     link: https://github.com/kubernetes/autoscaler/issues/4456
     cases:

@@ -44,6 +44,7 @@ def test_a_pod_that_waits_for_its_victim_adds_no_node(cluster):
     autoscaler = cluster.autoscaler().settle()
     assert (group.added, web.pending) == (0, 1)
 
+    group.fail(boot_delay="forever")
     cluster.deployment("batch", cpu=3, priority_class=cluster.priority_class(-2))
     autoscaler.settle()
     assert group.added == 1

@@ -43,11 +43,25 @@ class _Capacities(Cache):
                 self.note_read()
 
 
+class _ScaleSetList(Cache):
+    """The provider discovers groups in the list that it had before, so it takes two reads to find a new one."""
+
+    def __init__(self, subscription: Subscription, view: Callable[[], object]) -> None:
+        super().__init__(_SCALE_SETS_LIFETIME, view)
+        self._subscription = subscription
+        self._listed = set(subscription.scale_sets)
+
+    def note_read(self) -> None:
+        super().note_read()
+        if self._listed != (listed := set(self._subscription.scale_sets)):
+            self._listed, self._seen = listed, None
+
+
 class Caches:
     """The list of scale sets also tells the provider which set each node belongs to."""
 
     def __init__(self, subscription: Subscription) -> None:
-        self.scale_sets = Cache(_SCALE_SETS_LIFETIME, self._view)
+        self.scale_sets = _ScaleSetList(subscription, self._view)
         self._subscription = subscription
         self._vm_lists = {name: _VmList(each) for name, each in subscription.scale_sets.items()}
         self._own_changes = Counter[str]()
