@@ -23,7 +23,7 @@ from ..process.supervisor import Process, scratch_folder
 from ..process.variables import child_environment
 from . import conda, releases
 from .access import Access
-from .tuning import API_SERVER_FLAGS, ETCD_FLAGS, SCHEDULER_FLAGS, controller_flags
+from .tuning import API_SERVER_FLAGS, ETCD_FLAGS, SCHEDULER_FLAGS, controller_flags, go_variables
 
 PROGRAMS = ("etcd", "kube-apiserver", "kube-scheduler", "kube-controller-manager")
 ETCD = "etcd=3.4"
@@ -160,8 +160,7 @@ class _Processes:
     def _spawn(self, name: str, flags: Mapping[str, object]) -> None:
         flags = releases.adjust({**flags, **self._tuning.get(name, {})}, name, self._release)
         command = [str(self._programs / name), *(f"--{flag}={value}" for flag, value in flags.items())]
-        # Rarer garbage collection trades spare memory for scarce CPU.
-        environment = child_environment() | ({"GOGC": "300"} if self._tuning else {})
+        environment = child_environment() | (go_variables() if self._tuning else {})
         start = functools.partial(Process, environment=environment, folder=self._folder)
         try:
             self._running.append(start(name, command, self._folder / f"{name}.log", on_exit=self._changes.notify))

@@ -1,5 +1,7 @@
 """How every back end's control plane departs from a stock one."""
 
+import os
+
 from ..model.settings import Settings
 
 ETCD_FLAGS: dict[str, object] = {
@@ -47,3 +49,10 @@ def controller_flags(settings: Settings, *, has_dra: bool = True) -> dict[str, o
     controllers = [*_CONTROLLERS, *(_FOR_LIVE_CLUSTERS if settings.is_live else ())]
     controllers += ["resource-claim-controller"] if has_dra else []
     return _CONTROLLER_MANAGER_FLAGS | {"controllers": ",".join(controllers)}
+
+
+def go_variables() -> dict[str, str]:
+    """Rarer garbage collection trades spare memory for scarce CPU. Each pytest worker's cluster keeps to its cores."""
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1"))
+    share = {"GOMAXPROCS": str(max((os.cpu_count() or 1) // workers, 1))} if workers > 1 else {}
+    return {"GOGC": "300", **share}
