@@ -7,6 +7,8 @@ from ..sources import pull
 pytestmark = [pytest.mark.ca, pytest.mark.needs("dra")]
 
 MISMATCHES = "cluster_autoscaler_dra_node_template_resources_mismatch"
+# The machine boots after a provider's cache has expired, as a real one does. Until then its group is not known.
+LATE_DRIVER = {"boot_delay": "90s", "driver_delay": "forever"}
 
 
 @pull(8109, 8911)
@@ -14,10 +16,10 @@ MISMATCHES = "cluster_autoscaler_dra_node_template_resources_mismatch"
 def test_a_node_whose_devices_are_late_is_waited_for(cluster, slices):
     """A new node that is Ready before its driver has published anything causes no second scale-up."""
     devices = [Devices(count=2, slices=slices)]
-    group = cluster.node_group("gpu", size=1, max=4, devices=devices, faults={"driver_delay": "forever"})
+    group = cluster.node_group("gpu", size=1, max=4, devices=devices, faults=LATE_DRIVER)
     training = cluster.deployment("training", replicas=4, spec=cluster.device_claim("gpu"))
 
-    autoscaler = cluster.autoscaler().settle()
+    autoscaler = cluster.autoscaler().settle().run_for("2m", every="70s").settle()
     assert (group.increases, training.pending) == ([1], 2)
 
     group.recover()
@@ -28,9 +30,9 @@ def test_a_node_whose_devices_are_late_is_waited_for(cluster, slices):
 
 def test_devices_that_never_come_are_given_up_on(cluster):
     """Fifteen minutes after its creation a node without its devices stops counting, and another is added."""
-    group = cluster.node_group("gpu", size=1, max=4, devices=[Devices()], faults={"driver_delay": "forever"})
+    group = cluster.node_group("gpu", size=1, max=4, devices=[Devices()], faults=LATE_DRIVER)
     cluster.deployment("training", replicas=2, spec=cluster.device_claim("gpu"))
-    autoscaler = cluster.autoscaler().settle()
+    autoscaler = cluster.autoscaler().settle().run_for("2m", every="70s").settle()
     assert group.increases == [1]
 
     group.nodes[1].age("16m")

@@ -212,6 +212,7 @@ def test_a_provider_outage_is_survived(cluster):
 
 @pull(9132)
 @pytest.mark.needs("reverted-orders")
+@pytest.mark.provider("externalgrpc", "clusterapi")  # The clouds list a stand-in for each machine that they lack.
 def test_an_order_is_taken_back_as_it_times_out(cluster):
     """The target drops along with the time-out, so that the cloud stops trying to meet it."""
     group = cluster.node_group("a", size=1, faults=DELIVERS_NOTHING)

@@ -25,6 +25,7 @@ def test_having_no_candidate_is_no_cool_down(cluster):
 
 @pull(8963)
 @pytest.mark.needs("last-successful-loop")
+@pytest.mark.provider("externalgrpc")  # With a cloud's own provider, it does not start during an outage.
 def test_the_last_successful_loop_has_its_own_time(cluster):
     """Loops that fail set the time of the last loop, and not that of the last successful one."""
     cluster.node_group("a", size=1)

@@ -140,6 +140,7 @@ def test_an_invalid_flag_value_stops_it(cluster, flag, clue):
 
 @pull(9510)
 @pytest.mark.needs("start-up-health")
+@pytest.mark.provider("externalgrpc")  # With a cloud's own provider, it does not start during an outage.
 def test_the_first_successful_loop_has_twenty_minutes(cluster):
     """Until one loop has succeeded, /health-check passes for that long, even past --max-failing-time."""
     cluster.node_group("a", size=1, min=1)

@@ -107,11 +107,13 @@ def test_requests_and_plain_pods_do_not_starve_each_other(cluster):
     """A request is served beside a pod that fits nowhere, and a pod beside a request that cannot be met."""
     group = cluster.node_group("a", cpu=4, max=5)
     cluster.deployment("giant", cpu=64)
-    web = cluster.deployment("web", cpu=3)
+    # It has a group of its own, or it would take a node of the request's if that were served first.
+    cluster.node_group("b", labels={"pool": "b"}, taints=["pool=b:NoSchedule"])
+    web = cluster.deployment("web", cpu=3, node_selector={"pool": "b"}, tolerates=["pool=b:NoSchedule"])
     cluster.capacity.template("worker", cpu=3)
     hopeless = cluster.capacity.request("hopeless", ATOMIC_SCALE_UP, {"worker": 50})
     modest = cluster.capacity.request("modest", ATOMIC_SCALE_UP, {"worker": 2})
 
     cluster.autoscaler(*REQUESTS).wait_until(lambda: hopeless.is_answered and modest.is_answered, "answers").settle()
 
-    assert (hopeless.is_provisioned, modest.is_provisioned, web.running, group.added) == (False, True, 1, 3)
+    assert (hopeless.is_provisioned, modest.is_provisioned, web.running, group.added) == (False, True, 1, 2)
