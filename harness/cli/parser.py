@@ -14,7 +14,7 @@ COMMANDS = {
     "compare": "Replay a cluster on two builds, and tell the first decision that differs.",
     "explore": "Generate clusters, to find one on which a build is wrong or two builds differ.",
     "up": "Start a live cluster with the fake cloud, until Ctrl-C.",
-    "report": "Compare two reports, or merge the shards of a run.",
+    "report": "Compare reports, or merge the shards of a run.",
     "clean": "Remove what killed runs left behind.",
 }
 _SUMMARY = "Tells in seconds whether a build of the Cluster Autoscaler or the VPA behaves."
