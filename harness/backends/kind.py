@@ -149,8 +149,7 @@ def _withdraw(node: RealNode, endpoint: Endpoint) -> None:
 
     Its kubelet registers only once, and goes on running the control plane and any pod that names the node.
     """
-    etcd = Etcd(endpoint)
-    with contextlib.closing(etcd.connection):
+    with contextlib.closing(Etcd(endpoint)) as etcd:
         # This is the last step of registering, and a kubelet that cannot take it starts over.
         deadline = time.monotonic() + _REGISTRATION_TIMEOUT
         while not etcd.get(f"/registry/csinodes/{node.name}".encode()):

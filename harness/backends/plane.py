@@ -134,7 +134,7 @@ class ControlPlane:
 
     def close(self) -> None:
         self.api.connection.close()
-        self._etcd.connection.close()
+        self._etcd.close()
 
     def _erase(self, chosen: Callable[[Object], bool]) -> None:
         self.mirror.sync()

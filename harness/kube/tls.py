@@ -88,7 +88,7 @@ class Connection:
         )
 
     def send(
-        self, method: str, path: str, body: object = None, *, media_type: str = "application/json", stream: bool = False
+        self, method: str, path: str, body: object = None, *, media_type: str = "application/json"
     ) -> urllib3.BaseHTTPResponse:
         try:
             return self._pool.urlopen(
@@ -96,8 +96,6 @@ class Connection:
                 path,
                 body=None if body is None else msgspec.json.encode(body),
                 headers={"Content-Type": media_type, "User-Agent": "scalecheck"},
-                preload_content=not stream,
-                timeout=None if stream else REQUEST_TIMEOUT,
             )
         except urllib3.exceptions.HTTPError as error:
             raise UnreachableError(f"{self._name} did not answer {method} {path}: {error}") from None

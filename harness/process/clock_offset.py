@@ -29,6 +29,8 @@ _GO_MARK = b"\xff Go buildinf:"
 _ROOM = 80  # Bytes at the end of the vDSO: the offset, and then the stub.
 _NANOSECONDS = 10**9
 _STOP_POLL, _STOP_PATIENCE = 0.0002, 20.0  # Seconds.
+_GO_POINTERS: dict[tuple[int, int, int], list[int]] = {}
+"""Their places in the data of each program file. Searching upstream's data takes a tenth of a second."""
 
 
 class UnmovableError(Exception):
@@ -124,10 +126,7 @@ class _Patched:
         if any(os.pread(self._memory, _ROOM, self._offset)) or self.was_read:
             raise UnmovableError("this kernel's vDSO has no room for a stub")
         real, stub = vdso.start + _clock_gettime_in_vdso(), self._offset + 8
-        program = self._contents(_data_of(mappings, str(Path(f"/proc/{self.pid}/exe").readlink())))
-        self.is_go = any(_GO_MARK in data for data in program.values())
-        loader = [each for each in mappings if "/ld-" in each.path and "x" not in each.permissions]
-        pointers = list(_places(real, program if self.is_go else program | self._contents(loader)))
+        self.is_go, pointers = self._pointers_to(real, mappings)
         if not pointers:
             raise UnmovableError("it does not read the time through the vDSO, as Go and glibc 2.31 or later do")
         clock = time.CLOCK_MONOTONIC if self.is_go else time.CLOCK_BOOTTIME
@@ -135,6 +134,21 @@ class _Patched:
         with _stopped([self.pid]):
             for pointer in pointers:
                 os.pwrite(self._memory, struct.pack("<Q", stub), pointer)
+
+    def _pointers_to(self, real: int, mappings: Sequence[_Mapping]) -> tuple[bool, list[int]]:
+        """Whether the program is in Go, and where it keeps the function's address."""
+        link = Path(f"/proc/{self.pid}/exe")
+        data, file = _data_of(mappings, str(link.readlink())), link.stat()
+        base, build = data[0].start if data else 0, (file.st_dev, file.st_ino, file.st_ctime_ns)
+        known = [base + offset for offset in _GO_POINTERS.get(build, ())]
+        if known and all(os.pread(self._memory, 8, each) == struct.pack("<Q", real) for each in known):
+            return True, known
+        program = self._contents(data)
+        if any(_GO_MARK in contents for contents in program.values()):
+            _GO_POINTERS[build] = [each - base for each in _places(real, program)]
+            return True, [base + offset for offset in _GO_POINTERS[build]]
+        loader = [each for each in mappings if "/ld-" in each.path and "x" not in each.permissions]
+        return False, list(_places(real, program | self._contents(loader)))
 
     def _contents(self, mappings: Sequence[_Mapping]) -> dict[int, bytes]:
         readable = (each for each in mappings if each.permissions.startswith("r"))

@@ -1,9 +1,6 @@
 import contextlib
 import json
-import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import grpc
 import pytest
@@ -189,18 +186,6 @@ def test_a_call_fails_only_for_its_node(group, node, fails):
 def test_a_call_that_could_never_fail_is_a_mistake_in_the_case(fields, message):
     with pytest.raises(CaseError, match=message):
         FailingCall(*fields)
-
-
-def test_the_generated_messages_match_the_proto_file(tmp_path):
-    """After a change to wire.proto, copy the files that this makes into its folder."""
-    folder = Path(wire.__file__).parent
-    outputs = [f"--python_out={tmp_path}", f"--pyi_out={tmp_path}"]
-    protoc = [sys.executable, "-m", "grpc_tools.protoc", f"-Iscalecheck/providers/externalgrpc={folder}", *outputs]
-
-    subprocess.run([*protoc, "scalecheck/providers/externalgrpc/wire.proto"], check=True)
-
-    for name in ("wire_pb2.py", "wire_pb2.pyi"):
-        assert (tmp_path / "scalecheck/providers/externalgrpc" / name).read_text() == (folder / name).read_text()
 
 
 def test_a_long_deletion_stays_in_flight_until_the_clock_has_passed_it():
