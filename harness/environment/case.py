@@ -1,6 +1,7 @@
 """Puts together everything that one case runs on. Each part gets only the parts that it needs."""
 
 import contextlib
+import functools
 from pathlib import Path
 
 from ..backends.plane import ControlPlane
@@ -99,6 +100,7 @@ class CaseEnvironment:
         self.scope.callback(gate.end)
         self.drivers.append(driver := LoopDriver(subject, gate, self.waits, self.rest, self.plane.mirror))
         driver.hooks.after_each = self.clock.confirm
+        driver.hooks.skip_sleep = functools.partial(self.clock.skip_sleep, subject)
         return driver
 
     def close(self) -> None:

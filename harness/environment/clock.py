@@ -78,12 +78,14 @@ class Clock:
         self._rest.wait(with_timers=False)
         self.confirm()
         self._await_subjects()
+        running = [subject for subject in self._subjects if subject.is_running]
         try:
-            self._move([subject for subject in self._subjects if subject.is_running], length, with_cluster=True)
+            self._move(running, length, with_cluster=True)
         except UnmovableError as error:
             raise MissingFeatureError(
                 f"the case moves the clock, and this subject's cannot be moved: {error}"
             ) from None
+        self._expect_reading(running)
         for lead in self._leads.values():
             lead.activity = self._rest.activity()
 
@@ -108,7 +110,21 @@ class Clock:
                 raise MissingFeatureError(
                     f"the provider's cache is out of date, and this subject's clock cannot be moved past it: {error}"
                 ) from None
+            self._expect_reading([subject])
             lead.seconds = lead.seconds + length if has_just_acted else 0
+
+    def skip_sleep(self, subject: Subject, length: float) -> bool:
+        """Moves the clock of a held subject alone, in place of waiting that long. Returns whether that has worked.
+
+        It does so only while nothing is running, so a slow machine's subject gets no less time for its work.
+        """
+        if self.obstacle or not self.await_idle():
+            return False
+        try:
+            self._move([subject], length, with_cluster=False)
+        except UnmovableError:
+            return False
+        return self._offsets[subject].was_read
 
     def confirm(self) -> None:
         """Skips the case if a subject has made a whole loop since a move without reading the moved clock."""
@@ -127,7 +143,7 @@ class Clock:
         self.await_idle()
         self._plane.mirror.sync()
 
-    def await_idle(self) -> None:
+    def await_idle(self) -> bool:
         """Waits until none of our threads can run, so that no request is on its way and each timer has been set."""
         pids, own, calm = threads.family(os.getpid()), threading.get_native_id(), 0
         deadline = time.monotonic() + _LONGEST_IDLE_WAIT
@@ -135,6 +151,7 @@ class Clock:
             time.sleep(_IDLE_POLL)
             states = threads.states(pids)
             calm = 0 if any(state == threads.RUNNABLE for each, state in states.items() if each != own) else calm + 1
+        return calm == _IDLE_SAMPLES
 
     def close(self) -> None:
         for offset in self._offsets.values():
@@ -189,8 +206,12 @@ class Clock:
             if not isinstance(subject.process, Process):
                 raise UnmovableError("it runs in a pod")
             self._offsets[subject] = ClockOffset(subject.process.pid)
-            self._unconfirmed |= {each: each.gate.started for each in self._drivers if each.subject is subject}
         return self._offsets[subject]
+
+    def _expect_reading(self, subjects: Collection[Subject]) -> None:
+        for driver in self._drivers:
+            if driver.subject in subjects and driver.subject in self._offsets:
+                self._unconfirmed.setdefault(driver, driver.gate.started)
 
     def _move_cluster(self, step: float) -> None:
         # Timestamps have whole seconds, so fractions are carried over to later moves.

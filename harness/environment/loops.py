@@ -21,6 +21,7 @@ _LEAST_LOOPS = 50
 """A subject gets this many loops to bring something about, however long they take on this machine."""
 _MOST_TURNED_AWAY = 3
 _PAUSE_STEP, _LONGEST_PAUSE = 0.002, 0.1  # Seconds.
+_SKIP_STEP, _LONGEST_SKIP = 0.25, 1.0  # Seconds.
 
 
 def _never() -> bool:
@@ -42,6 +43,8 @@ class LoopHooks:
     after_each: Callable[[], None] = lambda: None
     unfinished_work: Callable[[], str | None] = lambda: None
     """Says what the subject has begun and carries on outside its loops."""
+    skip_sleep: Callable[[float], bool] = lambda _: False
+    """Moves the held subject's clock by so many seconds, if it can."""
 
 
 class LoopDriver:
@@ -58,6 +61,8 @@ class LoopDriver:
         self._waits, self._rest, self._mirror = waits, rest, mirror
         self._is_prepared = False
         self._fresh: tuple[int, int] | None = None
+        self._skipped = self._may_skip = 0.0
+        """Seconds of the subject's clock, in the present wait."""
 
     @property
     def can_be_held(self) -> bool:
@@ -80,11 +85,12 @@ class LoopDriver:
         with self._driving():
             if not self.gate.finished:
                 self._step(extra_seconds=extra_seconds)
-            is_overdue, loops = self._deadline(extra_seconds), 0
+            is_overdue, quiet, activity = self._deadline(extra_seconds), 0, self._rest.activity()
             while not happened():
                 if is_overdue():
                     raise self._waits.timeout(what, extra_seconds)
-                self._spare_processor(loops := loops + 1, happened)
+                quiet = quiet + 1 if activity == (activity := self._rest.activity()) else 1
+                self._let_time_pass(quiet, happened)
                 self._step(happened, extra_seconds)
 
     def settle(self, *, enough: Condition | None = None) -> bool:
@@ -110,7 +116,7 @@ class LoopDriver:
                     if is_stuck() and not enough:
                         raise SubjectError(f"{self.subject.title} does not finish its work: {work}")
                     quiet, waiting = 0, waiting + 1
-                    self._spare_processor(waiting, lambda: not self.hooks.unfinished_work())
+                    self._let_time_pass(waiting, lambda: not self.hooks.unfinished_work())
                 elif self._rest.work_left():
                     quiet = 0
                     self._rest.wait()
@@ -122,14 +128,23 @@ class LoopDriver:
         """Returns once the subject is between two loops, where it stays."""
         self._await(lambda: self.gate.is_holding or not self.can_be_held)
 
-    def _spare_processor(self, loops: int, is_over: Condition) -> None:
-        """After a few loops the subject is waiting for something other than a loop, so they come ever more slowly."""
-        activity, pause = self._rest.activity(), min((loops - QUIET_LOOPS) * _PAUSE_STEP, _LONGEST_PAUSE)
-        if pause > 0:
-            self._waits.holds_within(lambda: is_over() or self._rest.activity() != activity, pause)
+    def _let_time_pass(self, quiet_loops: int, is_over: Condition) -> None:
+        """After a few quiet loops the subject is waiting for something else, most often for a timer of its own.
+
+        Its clock skips no more than the patience, so that no case sees what waiting would not have shown.
+        """
+        if (steps := quiet_loops - QUIET_LOOPS) <= 0:
+            return
+        activity, skip = self._rest.activity(), min(steps * _SKIP_STEP, _LONGEST_SKIP, self._may_skip - self._skipped)
+        if skip > 0 and self.gate.is_holding and not self._rest.work_left() and self.hooks.skip_sleep(skip):
+            self._skipped += skip
+            return
+        pause = min(steps * _PAUSE_STEP, _LONGEST_PAUSE)
+        self._waits.holds_within(lambda: is_over() or self._rest.activity() != activity, pause)
 
     def _deadline(self, extra_seconds: float = 0) -> Condition:
         """It passes only when both the patience and a fair number of loops are used up."""
+        self._skipped, self._may_skip = 0, self._waits.patience + extra_seconds
         end, loops = time.monotonic() + self._waits.patience + extra_seconds, self.gate.finished + _LEAST_LOOPS
         return lambda: time.monotonic() > end and self.gate.finished >= loops
 
