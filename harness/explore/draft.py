@@ -1,5 +1,6 @@
 """A scene under construction, in a few words for each part."""
 
+import string
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..model.machine import HOSTNAME_LABEL, ZONE_LABEL
 from ..model.shape import GPU_RESOURCE
 from ..repro.fields import REQUIRED
 from ..repro.format import FORMAT_VERSION, Scenario
-from ..scenario import anti_affinity_to, spread_of
+from ..scenario import anti_affinity_to, devices, spread_of
 from ..scenario.manifests import WORKLOAD_LABEL
 
 SAFE_TO_EVICT = "cluster-autoscaler.kubernetes.io/safe-to-evict"
@@ -30,19 +31,19 @@ class Draft:
         self.flags: dict[str, object] = {"expander": "least-waste"}
         self.priorities: dict[int, list[str]] = {}
         self.minutes: float | None = None
+        self.attach_limit: int | None = None
         self._objects: list[Object] = []
         self._events: list[Object] = []
 
     def group(self, cpu: int = 4, **fields: Any) -> Object:
-        name = "abcdef"[len(self.groups)]
-        labels = {"pool": name} | ({DEFAULT_GPU_LABEL: "t4"} if fields.get("gpus") else {})
+        name = string.ascii_lowercase[len(self.groups)]
+        labels = {"pool": name} | ({DEFAULT_GPU_LABEL: "t4"} if fields.keys() & {"gpus", "resources"} else {})
         self.groups.append({"name": name, "cpu": cpu, "memory": f"{4 * cpu}Gi", "max": 12, "labels": labels} | fields)
         return self.groups[-1]
 
     def workload(self, replicas: int, cpu: float, *, on: Sequence[str] = (), kind: str = "ReplicaSet") -> Object:
         name = f"w{len(self.workloads) + 1}"
-        container = {"name": "main", "resources": {"requests": {"cpu": f"{round(cpu * 1000)}m"}}}
-        template = {"metadata": {"labels": {WORKLOAD_LABEL: name}}, "spec": {"containers": [container]}}
+        template = _template(name, cpu)
         self.workloads.append({"kind": kind, "name": name, "replicas": replicas, "nodes": [*on], "template": template})
         return self.workloads[-1]
 
@@ -55,12 +56,31 @@ class Draft:
     def annotate(self, workload: Object, key: str, value: str) -> None:
         workload["template"]["metadata"].setdefault("annotations", {})[key] = value
 
-    def prioritise(self, value: int, *, preempts: bool = True) -> None:
-        """All workloads alike, so that none preempts another."""
-        policy = {} if preempts else {"preemptionPolicy": "Never"}
-        self._objects.append({"kind": "PriorityClass", "metadata": {"name": "low"}, "value": value} | policy)
-        for workload in self.workloads:
-            workload["template"]["spec"]["priorityClassName"] = "low"
+    def add(self, item: Object) -> None:
+        if item not in self._objects:
+            self._objects.append(item)
+
+    def add_spec(self, kind: str, name: str, **spec: object) -> None:
+        self.add({"kind": kind, "metadata": {"name": name}, "spec": spec})
+
+    def pod_template(self, cpu: float) -> Object:
+        """Returns a reference to it."""
+        self.add({"kind": "PodTemplate", "metadata": {"name": "worker"}, "template": _template("worker", cpu)})
+        return {"name": "worker"}
+
+    def prioritise(self, workload: Object, value: int, *, preempts: bool = True) -> None:
+        name, policy = f"level{value}", {} if preempts else {"preemptionPolicy": "Never"}
+        self.add({"kind": "PriorityClass", "metadata": {"name": name}, "value": value} | policy)
+        workload["template"]["spec"]["priorityClassName"] = name
+
+    def ask_for(self, workload: Object, resource: str) -> None:
+        workload["template"]["spec"]["containers"][0]["resources"]["limits"] = {resource: "1"}
+
+    def claim_device(self, workload: Object, *, shared: bool) -> None:
+        name = workload["name"]
+        self.add(devices.claim(name, [devices.devices_of()], shared=shared, matching=None))
+        source = "resourceClaimName" if shared else "resourceClaimTemplateName"
+        workload["template"]["spec"]["resourceClaims"] = [{"name": name, source: name}]
 
     def add_daemons(self, cpu: float) -> None:
         daemons = self.workload(1, cpu, kind="DaemonSet")
@@ -78,14 +98,18 @@ class Draft:
         if trait == "host port":
             container["ports"] = [{"containerPort": 80, "hostPort": 80}]
         elif trait == "GPU":
-            container["resources"]["limits"] = {GPU_RESOURCE: "1"}
+            self.ask_for(workload, GPU_RESOURCE)
         elif trait == "memory":
             container["resources"]["requests"]["memory"] = "7Gi"
         elif trait == "unsafe to evict":
             self.annotate(workload, SAFE_TO_EVICT, "false")
         elif trait in ("no disruption", "one disruption"):
             budget = {"selector": {"matchLabels": {WORKLOAD_LABEL: name}}, "maxUnavailable": int(trait[0] == "o")}
-            self._objects.append({"kind": "PodDisruptionBudget", "metadata": {"name": name}, "spec": budget})
+            self.add_spec("PodDisruptionBudget", name, **budget)
+        elif trait == "new volume":
+            spec["volumes"] = [{"name": "data", "persistentVolumeClaim": {"claimName": name}}]
+            self.add({"kind": "StorageClass", "metadata": {"name": "disks"}})
+            self.add_spec("PersistentVolumeClaim", name, storageClassName="disks")
         elif trait in ("zonal volume", "exclusive volume"):
             self._mount_volume(workload, is_exclusive=trait == "exclusive volume")
 
@@ -102,6 +126,7 @@ class Draft:
             "expanderPriorities": self.priorities,
             "workloads": self.workloads,
             "objects": self._objects,
+            "attachLimit": self.attach_limit,
             "events": self._events,
             "duration": f"{minutes:g}m" if minutes else None,
         }
@@ -123,6 +148,11 @@ class Draft:
 
 def nodes_of(group: Object) -> list[str]:
     return [f"{group['name']}-{number + 1}" for number in range(group.get("size", 0))]
+
+
+def _template(name: str, cpu: float) -> Object:
+    container = {"name": "main", "resources": {"requests": {"cpu": f"{round(cpu * 1000)}m"}}}
+    return {"metadata": {"labels": {WORKLOAD_LABEL: name}}, "spec": {"containers": [container]}}
 
 
 def _specs(name: str, pool: str) -> dict[str, Object]:

@@ -67,6 +67,8 @@ def _told(number: int, found: Finding) -> str:
 def _scene(scenario: Scenario) -> Iterator[str]:
     if scenario.flags:
         yield " ".join(scenario.flags)
+    if scenario.attach_limit:
+        yield f"attach limit: {scenario.attach_limit}"
     if scenario.expander_priorities:
         yield f"priorities: {_inline(scenario.expander_priorities)}"
     for group in scenario.node_groups:
@@ -75,7 +77,8 @@ def _scene(scenario: Scenario) -> Iterator[str]:
     for workload in scenario.workloads:
         yield f"{workload.kind} {workload.name}: {'; '.join(_workload(workload))}"
     for item in scenario.objects:
-        yield f"{item['kind']} {name_of(item)}: {_inline(item.get('spec', item.get('value')))}"
+        content = item.get("spec") or item.get("template") or item.get("value")
+        yield f"{item['kind']} {name_of(item)}" + ("" if content is None else f": {_inline(content)}")
     yield from (f"event: {_inline(plain_event(event))}" for event in scenario.events)
 
 
@@ -84,6 +87,8 @@ def _workload(workload: Workload) -> Iterator[str]:
     container = spec.pop("containers")[0]
     asked = container["resources"].get("requests", {}) | container["resources"].get("limits", {})
     yield f"{'pods' if workload.kind == 'DaemonSet' else _counted(workload.replicas, 'pod')} of {_inline(asked)}"
+    if workload.lingers:
+        yield "they ignore SIGTERM"
     if workload.nodes:
         yield f"on {', '.join(workload.nodes)}"
     rest = spec, workload.template.get("metadata", {}).get("annotations"), container.get("ports")

@@ -16,7 +16,7 @@ from ..model.errors import SubjectError
 from ..model.redaction import redact_text
 from ..model.shape import Faults, NodeGroup
 from ..model.units import amount
-from ..repro import flags, render, replay
+from ..repro import capacity, flags, render, replay
 from ..repro.format import Scenario, Workload
 from ..repro.ledger import NEVER, PodLife
 from ..scenario.vertical import Vpa
@@ -70,6 +70,9 @@ class _Judge:
         self._pods = [pod for pod in played.ledger.pods.values() if not pod.is_of_its_node]
         groups = scenario.node_groups
         self._is_plain = not any(group.template or group.options for group in groups)
+        # Few providers describe the devices of an empty group.
+        self._is_plain &= not any(group.devices and not group.min for group in groups)
+        self._is_plain &= not capacity.any_for_the_autoscaler(scenario.objects)
         self._has_faults = any(group.faults != Faults() for group in groups)
         self._has_faults |= any(event.faults or event.unready for event in scenario.events)
         self.is_calm = self._is_plain and not self._has_faults

@@ -5,17 +5,22 @@ and left 3 to 6 workloads; this takes 9 to 14 and leaves one.
 """
 
 import copy
+import re
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
 
-from ..kube.objects import Object
+from ..kube.objects import Object, name_of
+from ..repro import capacity
 from ..repro.format import NODE_NAME, Scenario
 
 _DROP = object()
+_REFERENCE = re.compile(r'(?:Name|Ref":\{"name)":"([^"]+)"')
 _PARTS = ("workloads", "nodeGroups", "events", "flags", "objects")
+_STANDING_ALONE = ("PodDisruptionBudget", *capacity.FOR_THE_AUTOSCALER)
+"""Objects of other kinds go once nothing refers to them."""
 _OF_GROUPS: Object = {
     "faults": {},
     "options": None,
@@ -67,7 +72,7 @@ def _changes(plain: Object) -> Iterator[tuple[str, tuple[Any, ...], object]]:
     """A name for each change, the path of what it changes, and the new value."""
     for part in _PARTS:
         for place, item in reversed(list(enumerate(plain.get(part, ())))):
-            if part != "objects" or item["kind"] == "PodDisruptionBudget":
+            if part != "objects" or item["kind"] in _STANDING_ALONE:
                 yield f"{part} {item['name'] if part in _PARTS[:2] else item}", (part, place), _DROP
     for place, workload in enumerate(plain.get("workloads", ())):
         yield from (
@@ -105,14 +110,16 @@ def _without_orphans(plain: Object) -> Object:
         workload |= {"nodes": kept[: max(replicas, 0)], "replicas": replicas}
         if not workload.get("load", {}).get("replicas"):
             workload.pop("load", None)
-    specs = msgspec.json.encode([each["template"]["spec"] for each in workloads]).decode()
-    names = {each["name"] for each in workloads}
-
-    def is_used(item: Object) -> bool:
-        name = item["metadata"]["name"]
-        return name in names if item["kind"] == "PodDisruptionBudget" else f'Name":"{name}"' in specs
+    names, objects = {each["name"] for each in workloads}, plain.get("objects", [])
+    used = [item for item in objects if item["kind"] in capacity.FOR_THE_AUTOSCALER]
+    used += [item for item in objects if item["kind"] == "PodDisruptionBudget" and name_of(item) in names]
+    # A pod refers to a claim, and that to a class or a volume.
+    for _ in range(2):
+        specs = [each["template"]["spec"] for each in workloads] + [item.get("spec") for item in used]
+        references = set(_REFERENCE.findall(msgspec.json.encode(specs).decode()))
+        used += [item for item in objects if item["kind"] not in _STANDING_ALONE and name_of(item) in references]
 
     return plain | {
-        "objects": [item for item in plain.get("objects", ()) if is_used(item)],
+        "objects": [item for item in objects if item in used],
         "events": [event for event in plain.get("events", ()) if event.get("group") in (None, *sizes)],
     }

@@ -28,7 +28,7 @@ class Ageing:
         if item["kind"] == "Node":
             return not is_ready(item) or has_taint(item, DELETION_TAINT)
         if item["kind"] != "Pod":
-            return bool(item["kind"] == "Job")
+            return item["kind"] in ("Job", "ProvisioningRequest")
         is_of_system = namespace_of(item) == "kube-system" and not is_daemon(item)
         return is_terminating(item) or is_of_system or (self._delays_pods and "nodeName" not in item["spec"])
 

@@ -12,6 +12,8 @@ from ..kube.objects import Object
 from ..model.units import amount
 
 Form = dict[str, "Form"] | list["Form"] | Callable[[Any], Any]
+Kinds = dict[str, tuple[str, dict[str, Form]]]
+"""The API version and the form of each kind, in the order of creation."""
 
 _NAME = r"[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _DOMAIN = r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?"
@@ -170,12 +172,12 @@ def pick(item: Object, form: Form, left_out: LeftOut | None = None) -> Object:
 
 
 _EXPRESSIONS: Form = [{"key": text, "operator": text, "values": [text]}]
-_SELECTOR: Form = {"matchLabels": labels, "matchExpressions": _EXPRESSIONS}
+SELECTOR: Form = {"matchLabels": labels, "matchExpressions": _EXPRESSIONS}
 _NODE_TERM: Form = {"matchExpressions": _EXPRESSIONS, "matchFields": _EXPRESSIONS}
 _POD_TERM: Form = {
-    "labelSelector": _SELECTOR,
+    "labelSelector": SELECTOR,
     "namespaces": [text],
-    "namespaceSelector": _SELECTOR,
+    "namespaceSelector": SELECTOR,
     "topologyKey": text,
     "matchLabelKeys": [text],
     "mismatchLabelKeys": [text],
@@ -207,7 +209,7 @@ PLACEMENT: dict[str, Form] = {
             "minDomains": integer,
             "topologyKey": text,
             "whenUnsatisfiable": text,
-            "labelSelector": _SELECTOR,
+            "labelSelector": SELECTOR,
             "matchLabelKeys": [text],
             "nodeAffinityPolicy": text,
             "nodeTaintsPolicy": text,
@@ -229,7 +231,12 @@ POD_SPEC: dict[str, Form] = {
 """What may be applied. It has no `nodeName`, which is the only way to a real kubelet."""
 
 METADATA: dict[str, Form] = {"name": name, "namespace": namespace, "labels": labels, "annotations": annotations}
-TEMPLATE: Form = {"metadata": {"labels": labels, "annotations": annotations}, "spec": POD_SPEC}
+# A scenario can say what goes with these: its groups' devices, and that pods are slow to stop.
+_OWN: dict[str, Form] = {
+    "resourceClaims": [dict.fromkeys(("name", "resourceClaimName", "resourceClaimTemplateName"), name)],
+    "terminationGracePeriodSeconds": integer,
+}
+TEMPLATE: Form = {"metadata": {"labels": labels, "annotations": annotations}, "spec": POD_SPEC | _OWN}
 TAINT: Form = {
     "key": label_key,
     "value": label_value,
@@ -257,7 +264,7 @@ CLAIM_SPEC: dict[str, Form] = {
     "resources": unread,
 }
 
-APPLIED: dict[str, tuple[str, dict[str, Form]]] = {
+APPLIED: Kinds = {
     "Namespace": ("v1", {}),
     "PriorityClass": ("scheduling.k8s.io/v1", {"value": integer, "preemptionPolicy": text, "globalDefault": boolean}),
     "LimitRange": (
@@ -284,7 +291,7 @@ APPLIED: dict[str, tuple[str, dict[str, Form]]] = {
         "policy/v1",
         {
             "spec": {
-                "selector": _SELECTOR,
+                "selector": SELECTOR,
                 "minAvailable": _count_or_share,
                 "maxUnavailable": _count_or_share,
                 "unhealthyPodEvictionPolicy": text,
@@ -319,17 +326,25 @@ APPLIED: dict[str, tuple[str, dict[str, Form]]] = {
         },
     ),
 }
-"""Besides workloads, the only kinds that are applied: their API versions and forms, in the order of creation."""
+"""Besides workloads, the only kinds that are taken from a report."""
 
-CLUSTER_WIDE = ("Namespace", "Node", "PersistentVolume", "PriorityClass", "StorageClass")
+CLUSTER_WIDE = (
+    "CapacityQuota",
+    "DeviceClass",
+    "Namespace",
+    "Node",
+    "PersistentVolume",
+    "PriorityClass",
+    "StorageClass",
+)
 
 
-def applicable(item: Object, left_out: LeftOut | None = None) -> Object:
+def applicable(item: Object, left_out: LeftOut | None = None, kinds: Kinds = APPLIED) -> Object:
     """An object of an applied kind, pruned, and in the API version of today."""
     kind = text(item.get("kind"))
-    if kind not in APPLIED:
-        raise FieldError(f"`.kind`: {kind[:80]!r} is none of {', '.join(APPLIED)}")
-    api_version, form = APPLIED[kind]
+    if kind not in kinds:
+        raise FieldError(f"`.kind`: {kind[:80]!r} is none of {', '.join(kinds)}")
+    api_version, form = kinds[kind]
     kept = pick(item, {"metadata": METADATA, **form}, left_out)
     metadata = {key: value for key, value in kept.get("metadata", {}).items() if value}
     if "name" not in metadata:

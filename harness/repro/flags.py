@@ -17,6 +17,14 @@ _AUTOSCALER_TIMERS = """
     scale-down-delay-after-delete scale-down-unneeded-time scale-down-unready-time
     unremovable-node-recheck-timeout
 """
+_FOR_OWN_OBJECTS = {
+    SWITCH: """
+        capacity-buffer-controller-enabled capacity-buffer-pod-injection-enabled capacity-quotas-enabled
+        enable-csi-node-aware-scheduling enable-dynamic-resource-allocation enable-provisioning-requests
+    """,
+    r"application/(json|vnd\.kubernetes\.protobuf)": "kube-api-content-type",
+}
+"""Only a scenario has these, because no report brings the objects that they are for."""
 _TABLE: dict[Component, dict[str, str]] = {
     AUTOSCALER: {
         SWITCH: """
@@ -77,6 +85,9 @@ _KNOWN = {
     for pattern, names in by_pattern.items()
     for name in names.split()
 }
+NAMES = tuple(_KNOWN)
+"""Those that are taken from a report."""
+_KNOWN |= {name: (AUTOSCALER, pattern) for pattern, names in _FOR_OWN_OBJECTS.items() for name in names.split()}
 # As upstream logs them. --expander and --cordon-node-before-terminating are left out: their defaults have changed, so
 # a logged value matters even if nobody gave it.
 _DEFAULTS = {
@@ -149,13 +160,12 @@ _DEFAULTS = {
 }
 _EXAMPLES = {SWITCH: "true or false", _NUMBER: "a number", _DURATION: "a duration such as 10m", _RANGES: "min:max"}
 
-NAMES = tuple(_KNOWN)
 TIMERS = tuple(_AUTOSCALER_TIMERS.split())
 """Waits that only put off what happens anyway."""
 
 
 def is_allowed(name: str) -> bool:
-    return name in _KNOWN
+    return name in NAMES
 
 
 def is_default(name: str, logged_value: str) -> bool:
@@ -177,7 +187,7 @@ def split(flag: str) -> tuple[str, str]:
 
 def check(flag: str) -> None:
     name, value = split(flag)
-    if not (flag.startswith("--") and is_allowed(name)):
+    if not (flag.startswith("--") and name in _KNOWN):
         raise ValueError(f"{flag.partition('=')[0][:80]!r} is not a flag that a scenario may set")
     pattern = _KNOWN[name][1]
     if len(value) > 400 or not re.fullmatch(pattern, value) or ("=" not in flag and pattern != SWITCH):

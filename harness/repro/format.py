@@ -13,7 +13,7 @@ from ..kube.objects import Object, namespace_of
 from ..model import documents
 from ..model.shape import Networking, NodeGroup, parse_taint
 from ..model.units import seconds
-from . import fields, flags
+from . import capacity, fields, flags
 from .timed import Event, Hpa, Load, require_span
 
 FORMAT_VERSION = 1
@@ -90,6 +90,8 @@ class Workload(_Part, kw_only=True):
     """For a VPA: the steady CPU and memory use of each container."""
     runs_for: str | None = None
     """For a Job: how long each pod runs before it completes. Without it, none ever does."""
+    lingers: bool = False
+    """Whether its pods ignore SIGTERM, and so stay until their grace period is over."""
     hpa: Hpa | None = None
     load: Load | None = None
     template: Object
@@ -146,7 +148,9 @@ class Scenario(_Part, kw_only=True):
     expander_priorities: dict[int, list[str]] = {}
     workloads: list[Workload] = []
     objects: list[Object] = []
-    """Of the kinds in `fields.APPLIED`."""
+    """Of the kinds in `fields.APPLIED` and `capacity.KINDS`."""
+    attach_limit: int | None = None
+    """How many provisioned volumes a node can attach."""
     booting: dict[str, int] = {}
     """How many machines each group has on the way at the start, beyond its size."""
     allowed_disruptions: dict[str, int] = {}
@@ -158,7 +162,7 @@ class Scenario(_Part, kw_only=True):
     def __post_init__(self) -> None:
         for flag in self.flags:
             flags.check(flag)
-        self.objects = [fields.applicable(item) for item in self.objects]
+        self.objects = [fields.applicable(item, kinds=fields.APPLIED | capacity.KINDS) for item in self.objects]
         sizes = {group.name: group.size for group in self.node_groups}
         _refuse_repeats([f"node group {group.name}" for group in self.node_groups])
         _refuse_repeats([workload.title for workload in self.workloads])
@@ -173,6 +177,8 @@ class Scenario(_Part, kw_only=True):
         if sum(sizes.values()) + sum(self.booting.values()) > MAX_NODES or self.pod_count > MAX_PODS:
             raise ValueError(f"a replay is limited to {MAX_NODES:,} nodes and {MAX_PODS:,} pods")
         require_span(self.duration or "0s", "duration")
+        if self.attach_limit is not None and self.attach_limit < 1:
+            raise ValueError("`attachLimit` must be at least 1")
         if strangers := [event.group for event in self.events if event.group and event.group not in sizes]:
             raise ValueError(f"`events`: there is no node group {strangers[0][:80]!r}")
         if self.timers != "real" and self.unfolds:

@@ -16,6 +16,7 @@ from ..model.shape import GPU_RESOURCE
 from ..model.units import amount
 from ..scenario import DELETION_TAINT, SOFT_TAINT
 from ..timeline import course
+from . import capacity
 from .format import Workload
 from .readers.templates import MIRROR_ANNOTATION
 from .requests import RESOURCES, is_daemon, requested
@@ -103,6 +104,8 @@ class Ledger:
                 self._observe_node(name_of(item), after)
             elif item["kind"] == "Pod" and not is_probe(item):
                 self._observe_pod(item, is_there=after is not None)
+            elif item["kind"] in capacity.FOR_THE_AUTOSCALER:
+                self.changes += _answers(before) != _answers(after)
 
     def count_machines(self, *, by_autoscaler: bool, at: float | None = None) -> None:
         """Notes those that have come or gone since the last call. One that failed to be made does not count."""
@@ -207,3 +210,8 @@ class Ledger:
         if key not in self._requests:
             self._requests[key] = {each: int(requested([spec], each) / unit) for each, unit in RESOURCES.items()}
         return self._requests[key]
+
+
+def _answers(item: Object | None) -> object:
+    conditions = (item or {}).get("status", {}).get("conditions") or ()
+    return sorted((each["type"], each["status"]) for each in conditions)

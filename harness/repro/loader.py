@@ -12,13 +12,13 @@ from ..environment.case import CaseEnvironment
 from ..environment.pod_ageing import KEEP_FRESH_ANNOTATION, PENDING_POD_AGE
 from ..kube.api import ApiError
 from ..kube.objects import Object, name_of, namespace_of
-from ..kubelet.pods import IMAGE, RUN_TIME_ANNOTATION, ended_status
+from ..kubelet.pods import IMAGE, LINGER_ANNOTATION, RUN_TIME_ANNOTATION, ended_status
 from ..model.errors import InputError
 from ..model.machine import ZONE_LABEL, node_condition
 from ..model.shape import FORMAT_VERSION, Networking, Shape, parse_taint
 from ..model.units import amount, quantity_text, seconds, timestamp
 from ..scenario import Cluster, bulk, manifests
-from . import selectors, starting_point, storage
+from . import capacity, fields, flags, selectors, starting_point, storage
 from .custom_controllers import CustomControllers, herd
 from .fields import REQUIRED
 from .format import CONDITION_TAINTS, NODE_NAME, PLACEABLE_KINDS, NodeState, Scenario, Workload, pod_mark
@@ -65,8 +65,13 @@ class ScenarioLoader:
                 "\n".join(f"{rank}: {msgspec.json.encode(patterns).decode()}" for rank, patterns in priorities.items())
             )
         first = [item for kind in _BEFORE_PODS for item in scenario.of_kind(kind)]
-        self.create(storage.storable(first, self.node_name))
+        self.create(storage.storable(first, self.node_name, scenario.attach_limit))
+        self.create([self._with_images(item) for item in self._served(capacity.FOR_PODS)])
         self._add_workloads()
+        if scenario.of_kind("CapacityBuffer") or flags.is_on("capacity-buffer-controller-enabled", scenario.flags):
+            self.cluster.capacity.allow_buffers()
+        for item in self._served(capacity.FOR_THE_AUTOSCALER):
+            self.create([item])  # One by one, because the older is served first.
         for name, count in scenario.booting.items():
             self._environment.cloud.groups[name].grow(count)
         if scenario.booting:
@@ -110,6 +115,17 @@ class ScenarioLoader:
         if created:
             self._environment.rest.wait()
         return created
+
+    def _served(self, kinds: fields.Kinds) -> list[Object]:
+        items = [item for kind in kinds for item in self.scenario.of_kind(kind)]
+        for item in items:
+            self.cluster.require(item["apiVersion"], item["kind"])
+        return items
+
+    def _with_images(self, item: Object) -> Object:
+        if "template" not in item:
+            return item
+        return item | {"template": item["template"] | {"spec": self._pod_spec(item["template"].get("spec", {}))}}
 
     def _node(self, name: str, state: NodeState) -> Object:
         node = self._environment.plane.mirror.get("Node", self.node_name(name))
@@ -168,9 +184,9 @@ class ScenarioLoader:
         created = self.create([_controller(each, templates[each.title]) for each in rest])
         self.controllers |= {each.title: item for each, item in zip(rest, created, strict=True)}
 
-    def _template(self, workload: Workload) -> Object:
-        spec = selectors.with_nodes_renamed(workload.template["spec"], self.node_name)
-        for container in (*spec["containers"], *spec.get("initContainers", ())):
+    def _pod_spec(self, given: Object) -> Object:
+        spec: Object = selectors.with_nodes_renamed(given, self.node_name)
+        for container in (*spec.get("containers", ()), *spec.get("initContainers", ())):
             container["image"] = IMAGE
         for volume in spec.get("volumes", ()):
             if "hostPath" in volume:
@@ -178,14 +194,18 @@ class ScenarioLoader:
         spec["tolerations"] = [
             {key: value for key, value in each.items() if value != ""} for each in spec.get("tolerations", ())
         ]
+        return spec | {"automountServiceAccountToken": False}
+
+    def _template(self, workload: Workload) -> Object:
         metadata = workload.template.get("metadata", {})
         labels = metadata.get("labels", {}) | self.selector(workload)
         # Pods that are written into etcd have their age from the start.
         needs_no_ageing = self._keeps_pods_fresh or workload.title in self._stood_in_for
         marks = {KEEP_FRESH_ANNOTATION: needs_no_ageing and "true", RUN_TIME_ANNOTATION: workload.runs_for}
+        marks[LINGER_ANNOTATION] = workload.lingers and "true"
         if marks := {key: value for key, value in marks.items() if value}:
             metadata = metadata | {"annotations": metadata.get("annotations", {}) | marks}
-        return {"metadata": metadata | {"labels": labels}, "spec": spec | {"automountServiceAccountToken": False}}
+        return {"metadata": metadata | {"labels": labels}, "spec": self._pod_spec(workload.template["spec"])}
 
     def _admit(self, templates: dict[str, Object]) -> dict[str, Object]:
         """Each workload's pod as the API server would store it."""
@@ -261,7 +281,12 @@ def _refusal_of(title: str) -> Iterator[None]:
 def _needs_no_controller(workload: Workload, scenario: Scenario) -> bool:
     """A VPA's admission controller must see each new pod, so only a real controller can make those."""
     has_load = workload.load is not None and bool(workload.load.replicas)
-    if not has_load or workload.kind not in ("Deployment", "ReplicaSet") or scenario.vpas_of(workload):
+    if (
+        not has_load
+        or workload.lingers
+        or workload.kind not in ("Deployment", "ReplicaSet")
+        or scenario.vpas_of(workload)
+    ):
         return False
     # A Deployment becomes a ReplicaSet of its name, so that must be free.
     as_set = workload.title.replace("Deployment", "ReplicaSet", 1)

@@ -121,6 +121,7 @@ class Playback:
         ledger, groups = self._ledger, self._environment.cloud.managed_groups
         return not (
             self._schedule.is_in_trouble
+            or self._schedule.acts_without_pods
             or ledger.is_growing()
             or ledger.removable(self._schedule.threshold)
             or any(node.is_unneeded for node in ledger.present.values())

@@ -15,6 +15,7 @@ import msgspec
 
 from ..model.shape import Faults
 from ..model.units import seconds
+from . import capacity
 from .format import Scenario
 
 DEFAULT_SCAN_INTERVAL = 10
@@ -38,6 +39,7 @@ _DEFAULT_MINUTES = {
 _NO_DECISION_WAITS_ON = ("scan-interval", "node-delete-delay-after-taint", "max-pod-eviction-time")
 _LAST_LOOKS = (30 * 60, 60 * 60)  # For a build whose timers are longer than it is known to have.
 _YOUNG_POD_WAITS = (2, 30)
+_REQUEST_WAITS = (60, 600)  # The first retry of a provisioning request, and how long it books its nodes.
 _MOST_GAIN = 0.72  # Of a scan interval, over the longest timer.
 _LONGEST_TIMER = 7 * 24 * 3600
 
@@ -82,6 +84,7 @@ class Schedule:
             *_durations(value for own in options for value in own.values()),
             *_durations(scenario.pod_delays),
             *(_YOUNG_POD_WAITS if delays_pods(scenario, flags) else ()),
+            *(_REQUEST_WAITS if scenario.of_kind("ProvisioningRequest") else ()),
         } - {0}
         longest = max([*self._own, *(length for name, length in self._given.items() if name != _SYSTEM_PODS)])
         self.pace = 1 + _MOST_GAIN * min(self.interval, DEFAULT_SCAN_INTERVAL) / max(longest, _LAST_LOOKS[0])
@@ -91,6 +94,7 @@ class Schedule:
         """
         self._has_system_pods = any(w.namespace == "kube-system" and w.kind != "DaemonSet" for w in scenario.workloads)
         self.is_in_trouble = _has_faults(scenario)
+        self.acts_without_pods = capacity.any_for_the_autoscaler(scenario.objects)
         self._leads = (0, EARLY) if looks_early else (0,)
         self._timers: dict[Kind, list[int]] = {"growth": [], "removal": []}
         self._latest: dict[object, list[int]] = {}
@@ -131,10 +135,9 @@ class Schedule:
 
     def _start_timers(self, situation: Situation) -> None:
         given, clock = self._given, situation.clock
-        growth = {given["max-node-provision-time"], *self._own}
-        removal = {given["scale-down-unneeded-time"], *self._own}
+        growth, removal = {*self._own}, {given["scale-down-unneeded-time"], *self._own}
         if self.is_in_trouble:
-            growth |= {given["max-node-startup-time"], *self._backoffs()}
+            growth |= {given["max-node-provision-time"], given["max-node-startup-time"], *self._backoffs()}
             removal |= {given["scale-down-unready-time"], given["scale-down-delay-after-failure"]}
         if self._has_system_pods:
             # The pods that a scenario starts with have an age already, and rechecks find the moment for those.
@@ -147,11 +150,12 @@ class Schedule:
             after = "scale-down-delay-after-add" if action == "increase" else "scale-down-delay-after-delete"
             self._latest[action, group] = self._ends(clock, [given[after]])
         if situation.has_changed:
-            self._latest["change"] = [self._end_of(clock, length) for length in _LAST_LOOKS]
+            looks = (given["max-node-provision-time"], *_LAST_LOOKS)
+            self._latest["change"] = [self._end_of(clock, length) for length in looks]
 
     def _due(self, now: int, situation: Situation) -> Iterator[float]:
         """The next end of each kind of timer that has something to act on."""
-        matters = {"growth": situation.is_growing, "removal": bool(situation.removable)}
+        matters = {"growth": situation.is_growing or self.acts_without_pods, "removal": bool(situation.removable)}
         for kind, ends in self._timers.items():
             # A backoff goes on while no pod is pending. The other timers end with their cause.
             if not (matters[kind] or self.is_in_trouble):

@@ -11,11 +11,11 @@ _ANY_CLAIM = {"accessModes": ["ReadWriteOnce"], "storageClassName": "", "resourc
 _UNSATISFIABLE = {"resources": {"requests": {"storage": "2Gi"}}}
 
 
-def storable(items: list[Object], node_name: Callable[[str], str]) -> list[Object]:
+def storable(items: list[Object], node_name: Callable[[str], str], attach_limit: int | None) -> list[Object]:
     """Objects of other kinds stay as they are."""
     first_class = next((item for item in items if item["kind"] == "StorageClass"), None)
     makers: dict[str, Callable[[Object], Object]] = {
-        "StorageClass": lambda item: _storage_class(item, is_default=item is first_class),
+        "StorageClass": lambda item: _storage_class(item, attach_limit, is_default=item is first_class),
         "PersistentVolume": lambda item: _volume(item, node_name),
         "PersistentVolumeClaim": _claim,
     }
@@ -26,9 +26,10 @@ def claim_templates(classes: dict[str, str]) -> list[Object]:
     return [_claim({"metadata": {"name": name}, "spec": {"storageClassName": each}}) for name, each in classes.items()]
 
 
-def _storage_class(item: Object, *, is_default: bool) -> Object:
+def _storage_class(item: Object, attach_limit: int | None, *, is_default: bool) -> Object:
     return csi.storage_class(
         name_of(item),
+        attach_limit=attach_limit or csi.DEFAULT_ATTACH_LIMIT,
         zones=tuple(selectors.zones(item.get("allowedTopologies"))),
         immediate=item.get("volumeBindingMode") != "WaitForFirstConsumer",
         is_default=is_default,

@@ -8,7 +8,7 @@ from ...kube.objects import Object, name_of, namespace_of
 from ...model.errors import InputError
 from ...model.shape import NodeGroup
 from ...process.garbage import without_collection
-from .. import fields, flags, selectors, starting_point
+from .. import capacity, fields, flags, selectors, starting_point
 from ..format import FORMAT_VERSION, Scenario, Workload
 from ..notes import Notes, listing
 from . import (
@@ -98,7 +98,7 @@ def _finish_reading(findings: Findings, machines: MachineTypes, node_groups: Seq
 
 def assemble(findings: Findings, machines: MachineTypes, node_groups: Sequence[str] = ()) -> Reading:
     _finish_reading(findings, machines, node_groups)
-    kinds = ("Pod", *CONTROLLER_KINDS, CUSTOM, "RuntimeClass", *fields.APPLIED)
+    kinds = ("Pod", *CONTROLLER_KINDS, CUSTOM, "RuntimeClass", *fields.APPLIED, *capacity.KINDS)
     selecting = [item for kind in kinds for item in findings.of_kind(kind)]
     selected = set(selectors.label_keys(selecting))
     given = [f"--{name}={value}" for name, values in findings.flags.items() for value in values]
@@ -137,7 +137,8 @@ def assemble(findings: Findings, machines: MachineTypes, node_groups: Sequence[s
             nodes=(earlier.nodes if earlier else {}) | layout.states,
             expander_priorities=_priorities(findings, layout.aliases),
             workloads=[*workloads.made, *own_pods],
-            objects=objects,
+            objects=objects + [item for kind in capacity.KINDS for item in findings.of_kind(kind)],
+            attach_limit=earlier.attach_limit if earlier else None,
             booting=(earlier.booting if earlier else {}) | layout.booting,
             allowed_disruptions=_allowed_disruptions(findings, workloads.made),
             events=earlier.events if earlier else [],

@@ -8,7 +8,7 @@ from typing import Any
 from ...kube.objects import Object
 from ...model import documents, shape
 from ...model.errors import InputError
-from .. import format
+from .. import flags, format
 from . import (
     arguments,
     chart,
@@ -355,6 +355,8 @@ def _read_scenario(findings: Findings, document: Object, origin: str) -> None:
     findings.gpu_label = read.gpu_label or findings.gpu_label
     findings.networking = read.networking or findings.networking
     findings.priorities |= read.expander_priorities
-    arguments.record(findings, arguments.in_list(read.flags), origin)
+    own = {name: [value] for name, value in map(flags.split, read.flags) if not flags.is_allowed(name)}
+    arguments.record(findings, [flag for flag in arguments.in_list(read.flags) if flag[0] not in own], origin)
+    findings.flags |= own
     for item in read.objects:
         findings.add(item, origin)
