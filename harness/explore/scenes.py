@@ -6,6 +6,7 @@ import hypothesis
 from hypothesis import strategies
 
 from ..repro.format import Scenario
+from . import additions
 from .chance import Chance
 from .draft import Draft
 from .themes import capacity, faults, growth, removal
@@ -61,7 +62,9 @@ def scene(seed: int, number: int) -> Scenario:
     )
     @hypothesis.given(strategies.data())
     def draw(data: strategies.DataObject) -> None:
-        theme(Chance(data, visit), draft := Draft())
+        theme(chance := Chance(data, visit), draft := Draft())
+        if rounds:  # The first round is left plain, so that a short search sees each theme clearly.
+            additions.add_some(chance, draft)
         drawn.append(draft)
 
     draw()

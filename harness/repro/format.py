@@ -258,5 +258,11 @@ def _without_defaults(struct: msgspec.Struct, keep: tuple[str, ...] = ()) -> Obj
     for field in msgspec.structs.fields(struct):
         default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
         if (value := getattr(struct, field.name)) != default or field.name in keep:
-            plain[field.encode_name] = _without_defaults(value) if isinstance(value, msgspec.Struct) else value
+            plain[field.encode_name] = _plain(value)
     return plain
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, list):
+        return [*map(_plain, value)]
+    return _without_defaults(value) if isinstance(value, msgspec.Struct) else value

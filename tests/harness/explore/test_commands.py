@@ -11,6 +11,7 @@ import pytest
 
 from scalecheck.cli import main
 from scalecheck.explore import scenes
+from scalecheck.explore.themes import growth
 
 ROOT = Path(__file__).parents[3]
 OURS = shlex.join([sys.executable, "-m", "scalecheck_autoscaler.cluster"])
@@ -51,7 +52,7 @@ def test_a_build_that_lacks_its_flag_is_the_first_finding(scalecheck):
 
 def test_a_finding_becomes_a_case_that_fails_only_on_the_wrong_build(scalecheck, mutant):
     wrong = mutant("limits-forget-booting-nodes")
-    scene = "--seed", "1", "--first-scene", str(scenes.THEMES.index(scenes._limits)), "--scenes", "1"
+    scene = "--seed", "2", "--first-scene", str(scenes.THEMES.index(growth.limits)), "--scenes", "1"
 
     run = scalecheck("explore", "--autoscaler", wrong, *scene, "--no-shrink", "--save", "found")
 
