@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ..kube.mirror import Mirror
 from ..model.errors import CaseError, SubjectError
 from ..pacing.gate import Gate, HeldAt
+from ..process.patience import Patience
 from ..subjects.launcher import Subject
 from .rest import Rest
 from .waits import Condition, Waits
@@ -22,6 +23,7 @@ _LEAST_LOOPS = 50
 _MOST_TURNED_AWAY = 3
 _PAUSE_STEP, _LONGEST_PAUSE = 0.002, 0.1  # Seconds.
 _SKIP_STEP, _LONGEST_SKIP = 0.25, 1.0  # Seconds.
+_REAL_SHARE = 0.1
 
 
 def _never() -> bool:
@@ -143,10 +145,19 @@ class LoopDriver:
         self._waits.holds_within(lambda: is_over() or self._rest.activity() != activity, pause)
 
     def _deadline(self, extra_seconds: float = 0) -> Condition:
-        """It passes only when both the patience and a fair number of loops are used up."""
+        """It passes only when both the patience and a fair number of loops are used up.
+
+        The patience may pass on the subject's clock. A little of it is still real, for whatever runs on another clock.
+        """
         self._skipped, self._may_skip = 0, self._waits.patience + extra_seconds
-        end, loops = time.monotonic() + self._waits.patience + extra_seconds, self.gate.finished + _LEAST_LOOPS
-        return lambda: time.monotonic() > end and self.gate.finished >= loops
+        end, loops = time.monotonic() + self._may_skip, self.gate.finished + _LEAST_LOOPS
+        real = Patience(self._waits.patience * _REAL_SHARE + extra_seconds)
+
+        def is_overdue() -> bool:
+            is_spent = (real.is_spent and self._skipped >= self._may_skip) or time.monotonic() > end
+            return is_spent and self.gate.finished >= loops
+
+        return is_overdue
 
     @contextlib.contextmanager
     def _driving(self) -> Iterator[None]:

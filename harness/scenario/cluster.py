@@ -18,7 +18,7 @@ from ..model.component import AUTOSCALER
 from ..model.errors import InputError, MissingFeatureError
 from ..model.machine import Machine
 from ..model.names import require_known
-from ..model.shape import DEVICE_DRIVER, Faults, NodeGroup, Shape, load_shape
+from ..model.shape import DEVICE_DRIVER, Faults, GroupOptions, NodeGroup, Shape, Template, load_shape
 from ..model.units import Quantity, amount, finite_seconds, quantity_text
 from ..process.relay import Relay
 from ..timeline.story import Story
@@ -61,9 +61,12 @@ class Cluster:
 
     # Machines
 
-    def node_group(self, name: str, *, faults: dict[str, Any] | None = None, **fields: Any) -> Group:
-        """Adds a node group. `model.shape.NodeGroup` lists the fields, and `Faults` the faults."""
-        return self._add_group(NodeGroup(name=name, faults=Faults(**faults or {}), **fields))
+    def node_group(self, name: str, **fields: Any) -> Group:
+        """Adds a node group. `model.shape.NodeGroup` lists the fields. One that has fields itself may be a dict."""
+        for field, kind in (("faults", Faults), ("options", GroupOptions), ("template", Template)):
+            if isinstance(fields.get(field), dict):
+                fields[field] = kind(**fields[field])
+        return self._add_group(NodeGroup(name=name, **fields | {"faults": fields.get("faults") or Faults()}))
 
     def room(self, *, cpu: Quantity = 4, pods: int = 110) -> dict[str, Any]:
         """The fields for an empty group whose nodes have exactly this much left beside the provider's static pods."""

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from scalecheck.backends import local
-from scalecheck.model.errors import MissingFeatureError
+from scalecheck.model.errors import MissingFeatureError, SubjectError
 from scalecheck.model.settings import Settings
 from scalecheck.model.units import duration_text, seconds
 from scalecheck.process.clock_offset import ClockOffset
@@ -119,6 +119,17 @@ def test_a_lingering_pod_is_killed_at_the_end_of_its_grace_period(cluster):
     assert web.terminating
     cluster.advance("1s")
     assert not web.terminating
+
+
+def test_a_wait_passes_its_patience_on_the_subjects_clock_and_no_more(cluster):
+    soon = cluster.node_group("soon", size=1, options={"scale_down_unneeded_time": "15s"})
+    late = cluster.node_group("late", size=1, options={"scale_down_unneeded_time": "10m"})
+    autoscaler = cluster.autoscaler().wait_until(lambda: not soon.nodes, "the first node to go")
+
+    with pytest.raises(SubjectError, match="waited 20 s for the second"):
+        autoscaler.wait_until(lambda: not late.nodes, "the second")
+
+    assert (soon.size, late.size) == (0, 1)
 
 
 def test_where_no_clock_can_be_moved_a_move_skips_and_a_pause_waits(cluster, monkeypatch):
