@@ -26,7 +26,10 @@ def warm_up(environment: CaseEnvironment, driver: LoopDriver) -> None:
         # A subject that lists without watching has no caches to fill, and only loses this time.
         environment.waits.poll(lambda: requests.is_watching(AUTOSCALER.account, "nodes", "pods"), share=1 / 4)
 
-    if gate.held_at is not HeldAt.WRITE or any(each.resource == "pods" for each in requests.requests()):
+    def has_read_pods() -> bool:
+        return any(each.resource == "pods" and each.verb in ("list", "watch") for each in requests.requests())
+
+    if gate.held_at is not HeldAt.WRITE or has_read_pods():
         await_caches()
         return
     # It is held before it has asked for anything, and the next chance to hold it is after a loop.
