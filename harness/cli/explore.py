@@ -40,7 +40,8 @@ def explore(arguments: Sequence[str]) -> int:
 
         def tell(result: Result) -> None:
             share = max(result.seconds / seconds, result.scenes / (given.scenes or math.inf))
-            show(f"Seed {seed}; scenes: {result.scenes:,}; findings: {len(result.findings)}", share)
+            found = f"findings in scenes {', '.join(map(str, result.findings))}" if result.findings else "no finding"
+            show(f"Seed {seed}; scenes: {result.scenes:,}; {found}", share)
 
         result = search(builds, bounds, tell)
     if not result.scenes:

@@ -123,6 +123,7 @@ class _Judge:
             if (
                 not (machine.by_autoscaler and node)
                 or name in used
+                or self._fills_a_minimum(machine.group, machine.ordered)
                 or self._is_disturbed(machine.ordered + 1, node.registered)
             ):
                 continue
@@ -142,7 +143,7 @@ class _Judge:
         is_sound = all(group.faults == Faults() or group.name in has_recovered for group in self._scenario.node_groups)
         is_sound &= self._is_plain and not any(event.faults or event.unready for event in self._scenario.events)
         # The build's own command may forbid growth in ways that no scene does.
-        is_sound &= not self._flag("gpu-total") and self._flag("scale-up-from-zero", "true") == "true"
+        is_sound &= not self._flag("gpu-total") and self._is_on("scale-up-from-zero", by_default=True)
         waiting = [
             pod for pod in self._pending_at(self._ledger.now) if pod.workload and not self._is_expendable(pod.workload)
         ]
@@ -151,6 +152,12 @@ class _Judge:
                 told = f"the scheduler puts it on a new node of {group.spec.name}"
                 yield Violation(UNSERVED, f"a pod of {pod.workload.name} stays pending, but {told}")
                 return
+
+    def _fills_a_minimum(self, name: str, second: float) -> bool:
+        least = self._environment.cloud.groups[name].spec.min
+        return (
+            self._is_on("enforce-node-group-min-size") and self._ledger.course.at(f"{MACHINES} {name}", second) <= least
+        )
 
     def _first_to_use_a_node_of(self, group: Group, waiting: list[PodLife]) -> PodLife | None:
         group.set_faults(Faults())
@@ -190,7 +197,7 @@ class _Judge:
         if any(name_of(each) == workload.name and each["spec"].get("maxUnavailable") == 0 for each in budgets):
             return "has a budget that allows no disruption"
         has_storage = any("emptyDir" in volume for volume in template["spec"].get("volumes", ()))
-        is_spared = self._flag("skip-nodes-with-local-storage", "true").lower() in ("true", "t", "1")
+        is_spared = self._is_on("skip-nodes-with-local-storage", by_default=True)
         return "has local storage" if has_storage and is_spared else None
 
     def _is_expendable(self, workload: Workload) -> bool:
@@ -202,6 +209,9 @@ class _Judge:
         """The build's own command wins over the scene."""
         own = self._environment.drivers[-1].subject.flags
         return own.get(name) or flags.value_of(name, self._scenario.flags, default)
+
+    def _is_on(self, name: str, *, by_default: bool = False) -> bool:
+        return self._flag(name, str(by_default)).lower() in ("true", "t", "1")
 
     def _pending_at(self, second: float) -> list[PodLife]:
         return [pod for pod in self._pods if pod.is_pending_at(second)]
