@@ -14,13 +14,13 @@ from ..compare.trial import Input, Trial
 from ..model.errors import HarnessError, InputError, MissingFeatureError, SubjectError
 from ..model.redaction import redact_text
 from ..report.page import course_page
+from ..report.progress import Show, progress
 from ..repro import builds
 from ..repro.replay import Manner
 from ..session import options, standalone
 from ..session.builds import Build, build_named
 from . import inputs
 from .parser import Parser
-from .progress import Show, progress
 
 PAGE, OUTCOME = "comparison.html", "comparison.json"
 _EPILOG = "The exit status is 0 if the builds decide alike, 1 if not, 3 for no verdict and 4 for a usage error."

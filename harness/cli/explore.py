@@ -15,12 +15,12 @@ from ..explore.search import Bounds, Result, search
 from ..model.component import AUTOSCALER
 from ..model.errors import HarnessError, InputError
 from ..process.clock_offset import UnmovableError, check_platform
+from ..report.progress import progress
 from ..repro.anonymity import Mask
 from ..repro.saving import Destination, scenario_text
 from ..session import options
 from ..session.builds import Build, build_named
 from .parser import Parser
-from .progress import progress
 
 _DEFAULT_TIME_LIMIT = 120.0
 _SEEDS = 10**6

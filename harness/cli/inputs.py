@@ -11,6 +11,7 @@ from pathlib import Path
 from ..model.component import AUTOSCALER
 from ..model.settings import Settings
 from ..report.folder import writing
+from ..report.progress import Show
 from ..repro import builds, load, render, replay, timers
 from ..repro.format import Scenario
 from ..repro.readers import group_option
@@ -19,7 +20,6 @@ from ..repro.readers.text import STANDARD_INPUT
 from ..session import options
 from ..subjects.program import Programs, refuse_reserved_flags
 from .parser import Parser
-from .progress import Show
 
 NAMING_THE_AUTOSCALER = (AUTOSCALER.name, f"{AUTOSCALER.name}-image", "deploy")
 _LARGE_INPUT = 2**20

@@ -13,6 +13,7 @@ from ..model.errors import InputError, MissingFeatureError, SubjectError
 from ..model.redaction import redact_text
 from ..process.garbage import without_collection
 from ..report.page import course_page, timeline_page
+from ..report.progress import progress
 from ..repro import builds, render, replay
 from ..repro.anonymity import Mask
 from ..repro.outcome import Outcome
@@ -23,7 +24,6 @@ from ..subjects.program import Programs
 from . import inputs
 from .inputs import Plan
 from .parser import Parser
-from .progress import progress
 
 TIMELINE, OUTCOME = "timeline.html", "replay.json"
 

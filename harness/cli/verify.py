@@ -14,7 +14,6 @@ from ..verify.bisection import Bisector
 from ..verify.builder import Builder
 from ..verify.compare_builds import PickComparison, judge_builds
 from ..verify.git import Repository
-from ..verify.progress import Progress
 from ..verify.protocol import NO_OTHERS, Selection
 from ..verify.worker_pool import OptionsRefusedError, WorkerPool
 from .parser import Parser
@@ -73,12 +72,12 @@ def _parser() -> Parser:
 def _find(given: argparse.Namespace, options: Sequence[str]) -> output.Findings:
     subject = next(each for each in COMPONENTS if each.name == given.component)
     has_no_others = given.bisect or [each.lower() for each in given.others or ()] == [NO_OTHERS]
-    others, progress = [] if has_no_others else given.others, Progress()
+    others = [] if has_no_others else given.others
 
     def open_pool(locate: Callable[[str], str] = str) -> WorkerPool:
         selection = Selection(subject, [*map(locate, given.cases or ())], others and [*map(locate, others)])
         jobs = given.jobs or min(4, max(1, (os.cpu_count() or 1) // 2))
-        return WorkerPool(selection, options, progress, jobs=jobs, repeats=given.repeats, report_dir=given.report_dir)
+        return WorkerPool(selection, options, jobs=jobs, repeats=given.repeats, report_dir=given.report_dir)
 
     if given.before:
         with open_pool() as pool:
@@ -87,7 +86,7 @@ def _find(given: argparse.Namespace, options: Sequence[str]) -> output.Findings:
     commits = _ends(repository, given.bisect) if given.bisect else _picks(repository, given.pick)
     tips = {name: repository.branch(name) for name in given.branch or ()}
     with repository.scratch_copy() as git:
-        builder = Builder(git, subject, given.build, progress)
+        builder = Builder(git, subject, given.build)
         builder.check(commits[-1])
         with open_pool(lambda selector: new_cases.locate(selector, git, commits[-1])) as pool:
             if given.bisect:

@@ -14,10 +14,10 @@ from pathlib import Path
 from ..model.component import Component
 from ..model.errors import InputError
 from ..process.supervisor import Process
+from ..report import progress
 from .earlier_runs import cache_of
 from .findings import Build
 from .git import Git, check_out, environment
-from .progress import Progress
 
 OUT = "{out}"
 _PYTHON_PACKAGE = "autoscaler"
@@ -30,11 +30,11 @@ class BuildError(Exception):
 class Builder:
     """Builds the subject at a commit."""
 
-    def __init__(self, git: Git, component: Component, recipe: str | None, progress: Progress) -> None:
+    def __init__(self, git: Git, component: Component, recipe: str | None) -> None:
         """Without a `recipe`, the commits must be this project's, whose subjects need no building."""
         if recipe is not None and OUT not in recipe:
             raise InputError(f"--build: the command must write the program to {OUT}")
-        self._git, self._component, self._recipe, self._progress = git, component, recipe, progress
+        self._git, self._component, self._recipe = git, component, recipe
         self._cache = cache_of("builds")
 
     def check(self, commit: str) -> None:
@@ -79,7 +79,7 @@ class Builder:
 
     def _run(self, recipe: str, commit: str, label: str, folder: Path) -> None:
         program = folder / "program"
-        with self._progress.step(f"{label}: build"):
+        with progress.step(f"{label}: build"):
             check_out(self._git, commit)
             # By way of a variable, so that the path is one word whether or not the user has quoted the placeholder.
             script = recipe.replace(f"'{OUT}'", OUT).replace(f'"{OUT}"', OUT).replace(OUT, '"$SCALECHECK_OUT"')

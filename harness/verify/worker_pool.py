@@ -15,13 +15,13 @@ from typing import Any, Self
 from ..model.errors import HarnessError
 from ..model.outcome import Outcome, worst
 from ..process.supervisor import scratch_folder
+from ..report import progress
 from ..report.folder import Evidence, ReportFolder, file_name
 from ..report.format import Case
 from .earlier_runs import EarlierRuns
 from .findings import Build, Comparison
 from .judgement import judge
 from .new_cases import shorten
-from .progress import Progress
 from .protocol import DESCRIPTOR_VARIABLE, Catalogue, Reply, Request, Selection
 
 _USAGE_ERROR = 4
@@ -89,13 +89,12 @@ class WorkerPool:
         self,
         selection: Selection,
         options: Sequence[str],
-        progress: Progress,
         *,
         jobs: int,
         repeats: int,
         report_dir: Path | None,
     ) -> None:
-        self._progress, self._repeats, self._report_dir = progress, repeats, report_dir
+        self._repeats, self._report_dir = repeats, report_dir
         self._selection, self._options = selection, options
         self.errors: list[str] = []
         """Each run that ended in a harness error, in words."""
@@ -139,7 +138,7 @@ class WorkerPool:
                 due = self._reuse(build, due)
             replies = self._threads.map(self._ask, [Request(build.command, case, round_, self._flags) for case in due])
             title = f"{build.label}, again" if round_ else build.label
-            for case, reply in self._progress.track(zip(due, replies, strict=True), title, len(due)):
+            for case, reply in progress.track_cases(zip(due, replies, strict=True), title, len(due)):
                 if not isinstance(reply, list):
                     raise HarnessError(f"{build.label} no longer starts: {reply}")
                 results[case].append(self._keep(build, reply))
@@ -151,7 +150,7 @@ class WorkerPool:
         """Repeats whatever changed. Of all cases by default, of which the earlier build runs only those that matter."""
         if cases is None and 0 < len(self.selected) < len(self.cases):
             early = judge(self.compare(before, after, self.selected))
-            self._progress.say(f"{after.label}, by the selected cases alone: {early.verdict} ({early.reason})")
+            progress.say(f"{after.label}, by the selected cases alone: {early.verdict} ({early.reason})")
         new = self.run(after, self.cases if cases is None else cases)
         needed = set(cases or self.selected or self.cases)
         old = self.run(before, [case for case in new if case in needed or set(new[case]) != {Outcome.PASSED}])
@@ -188,7 +187,7 @@ class WorkerPool:
         for case, runs in found.items():
             self._results[build.command, case].append(self._keep(build, runs))
         if found:
-            self._progress.say(f"{build.label}: {len(found)} of {len(cases)} outcomes are known from an earlier run")
+            progress.say(f"{build.label}: {len(found)} of {len(cases)} outcomes are known from an earlier run")
         return [case for case in cases if case not in found]
 
     def _keep(self, build: Build, reply: list[Evidence]) -> Case:
