@@ -1,54 +1,36 @@
 """One pass of the autoscaler: observe, decide, act, report."""
 
-import random
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from functools import cache, partial
-from typing import NamedTuple
+from functools import cache
 
 from ..runtime import clock, log
 from ..runtime.client import ApiError, Client
 from ..runtime.events import EventRecorder
 from ..runtime.metrics import set_only
-from ..runtime.moment import Moment
 from .capacity import Capacity
-from .decide import demand, expanders
+from .decide import demand
 from .decide.drivers import awaiting_drivers
-from .decide.health import ClusterHealth, HealthTracker
-from .decide.limits import NODES, Limits
-from .decide.scale_down import InFlight, ScaleDownPlanner
-from .decide.scale_up import ScaleUpPlanner
+from .decide.health import HealthTracker
+from .decide.limits import Limits
+from .decide.scale_down import ScaleDownPlanner
 from .decide.simulation import Simulation
-from .decide.templates import Template, TemplateOf, Templates
+from .decide.templates import Template, Templates
 from .growth import Grower
 from .kube import status
 from .kube.debugging import DebuggingSnapshot
 from .kube.drain import Drainer
 from .kube.events import Events
-from .kube.priorities import by_priority
 from .kube.taints import Taints
 from .kube.watch import ClusterWatch
 from .metrics import Metrics
 from .model.groups import Group, GroupOptions
 from .model.nodes import Node
-from .model.pods import Pod, Verdict
-from .model.snapshot import Snapshot
+from .model.pods import Verdict
 from .options import Options
 from .providers import CloudError, Provider
 from .removal import Remover
-
-_LIMIT_REASONS = {"cpu": "CpuResourceLimit", "memory": "MemoryResourceLimit"}
-
-
-class _View(NamedTuple):
-    """Everything that one loop decides on."""
-
-    now: Moment
-    snapshot: Snapshot
-    workload: demand.Workload
-    cluster: ClusterHealth
-    template_of: TemplateOf
-    in_flight: InFlight
+from .scale_up import ScaleUp
+from .view import View
 
 
 class Autoscaler:
@@ -64,11 +46,6 @@ class Autoscaler:
     ) -> None:
         self._options, self._watch, self._provider = options, watch, provider
         self._metrics, self._debugging = metrics, debugging
-        self._fixed_expanders = dict(expanders.SELF_CONTAINED)
-        if "grpc" in options.expander:
-            from .providers.grpc_expander import GrpcExpander
-
-            self._fixed_expanders["grpc"] = GrpcExpander(options.grpc_expander_url, options.grpc_expander_cert)
         self._events = events = Events(recorder, options)
         self.status = status.StatusConfigMap(client, events, options)
         self._tracker = HealthTracker(options)
@@ -79,8 +56,16 @@ class Autoscaler:
         drainer = Drainer(client, watch, events, metrics, options)
         self._remover = Remover(provider, watch, self._taints, drainer, events, metrics, options)
         self._capacity = Capacity(options, client, watch, metrics)
-        self._orders = demand.Orders()
-        self._random = random.Random()
+        self._scale_up = ScaleUp(
+            options,
+            watch=watch,
+            provider=provider,
+            grower=self._grower,
+            capacity=self._capacity,
+            cooldowns=self._planner.cooldowns,
+            events=events,
+            metrics=metrics,
+        )
         self._first_loop = True
         self._defaults = GroupOptions(
             utilization_threshold=options.scale_down_utilization_threshold,
@@ -128,7 +113,7 @@ class Autoscaler:
         self._metrics.safe.set(0)
         self._events.on_status("ClusterUnhealthy", message, warning=True)
 
-    def _observe(self) -> _View:
+    def _observe(self) -> View:
         # Removals are read before targets. One that ends in between is then counted twice, never missed.
         in_flight = self._remover.in_flight()
         groups, gpu_label = self._provider.groups(self._defaults), self._provider.gpu_label()
@@ -154,7 +139,7 @@ class Autoscaler:
 
         if snapshot.devices.classes:
             self._metrics.observe_pools(cluster, template_of)
-        return _View(now, snapshot, workload, cluster, template_of, in_flight)
+        return View(now, snapshot, workload, cluster, template_of, in_flight)
 
     def _model_of(self, group: Group) -> Node | None:
         try:
@@ -163,7 +148,7 @@ class Autoscaler:
             return None
         return template.node if template else None
 
-    def _scale(self, view: _View) -> bool:
+    def _scale(self, view: View) -> bool:
         options, pending = self._options, view.workload.pending
         unjudged = sum(pod.verdict is Verdict.NONE_YET for pod in pending)
         self._metrics.unschedulable_pods.labels("unschedulable").set(len(pending) - unjudged)
@@ -171,7 +156,7 @@ class Autoscaler:
         workload = view.workload._replace(pending=self._capacity.pending(pending, view.snapshot, view.now))
         with self._metrics.timed("filterOutSchedulable"):
             simulation, homeless = demand.project(
-                view.snapshot, workload, view.cluster, view.template_of, view.in_flight.removals, self._orders
+                view.snapshot, workload, view.cluster, view.template_of, view.in_flight.removals, self._scale_up.orders
             )
         if self._debugging:
             templates = {name: view.template_of(health.group) for name, health in view.cluster.groups.items()}
@@ -187,85 +172,18 @@ class Autoscaler:
             log.info("Unschedulable pods are very new; waiting for more", v=1)
         elif homeless:
             with self._metrics.timed("scaleUp"):
-                scaled = self._scale_up(view, simulation, homeless)
+                scaled = self._scale_up.for_pods(view, simulation, homeless)
             if proactive and not scaled:
                 proactive.back_off(homeless, view.now)
-        scaled |= self._serve_requests(view, simulation)
-        if options.enforce_node_group_min_size and any(
-            health.group.target < health.group.min_size for health in view.cluster.groups.values()
-        ):
-            increases = self._scale_up_planner(view, simulation).for_minimums()
-            scaled |= bool(increases and self._grow(view, increases))
+        scaled |= self._scale_up.for_requests(view, simulation)
+        if options.enforce_node_group_min_size:
+            scaled |= self._scale_up.for_minimums(view, simulation)
         if options.scale_down_enabled:
             # A group's target may just have grown, but its minimum must be kept by nodes that exist.
             scaled |= self._scale_down(view, simulation, paused=waiting or scaled)
         return scaled
 
-    def _scale_up(self, view: _View, simulation: Simulation, pods: Sequence[Pod]) -> bool:
-        is_late, scaled = clock.time_limit(self._options.salvo_scale_up_budget), False
-        while pods and (grown := self._scale_up_once(view, simulation, pods)):
-            scaled = True
-            if not self._options.salvo_scale_up or is_late():
-                break
-            pods = demand.left_without(pods, grown, simulation, view.template_of)
-        return scaled
-
-    def _scale_up_once(self, view: _View, simulation: Simulation, pods: Sequence[Pod]) -> Mapping[Group, int]:
-        log.info(f"{len(pods)} pods need a new node", v=2)
-        planner = self._scale_up_planner(view, simulation)
-        plan = planner.for_pods(pods, partial(expanders.choose, chain=self._expanders(view), rng=self._random))
-        for limit in set(plan.limits_reached):
-            if limit == NODES:
-                message = f"Max total nodes in cluster reached: {self._options.max_nodes_total}"
-                self._events.on_status("MaxNodesTotalReached", message, warning=True)
-            elif any(limit == quota.name for quota in self._capacity.quotas):
-                self._metrics.skipped.labels("up", "CapacityQuota").inc()
-            else:
-                self._metrics.skipped.labels("up", _LIMIT_REASONS.get(limit, "GpuResourceLimit")).inc()
-        if not plan.increases:
-            for pod in pods:
-                self._events.on_pod(
-                    pod, "NotTriggerScaleUp", f"pod didn't trigger scale-up: {plan.refusals[pod.shape]}"
-                )
-            return {}
-        changes = {g: f"{{{g.id} {g.target}->{g.target + n} (max: {g.max_size})}}" for g, n in plan.increases.items()}
-        grown = self._grow(view, plan.increases)
-        self._orders.note(plan.helped, grown)
-        message = f"pod triggered scale-up: [{' '.join(changes[group] for group in grown)}]"
-        for pod in plan.helped if grown else ():
-            self._events.on_pod(pod, "TriggeredScaleUp", message)
-        return {group: plan.increases[group] for group in grown}
-
-    def _scale_up_planner(self, view: _View, simulation: Simulation) -> ScaleUpPlanner:
-        quotas = self._capacity.quotas
-        return ScaleUpPlanner(simulation, view.cluster, view.template_of, self._options, clock.time_limit, quotas)
-
-    def _serve_requests(self, view: _View, simulation: Simulation) -> bool:
-        return self._capacity.requests is not None and self._capacity.requests.serve(
-            simulation,
-            view.in_flight.removals,
-            view.snapshot.pods,
-            view.now,
-            planner=partial(self._scale_up_planner, view, simulation),
-            choose=partial(expanders.choose, chain=self._expanders(view), rng=self._random),
-            grow=partial(self._grow, view),
-        )
-
-    def _expanders(self, view: _View) -> list[expanders.Expander]:
-        known: dict[str, expanders.Expander] = {
-            **self._fixed_expanders,
-            "priority": partial(by_priority, self._watch, self._events),
-            "price": expanders.cheapest(self._provider, len(view.cluster.ready_nodes), view.cluster.gpu_label),
-        }
-        return [known[name] for name in self._options.expander]
-
-    def _grow(self, view: _View, increases: Mapping[Group, int]) -> list[Group]:
-        grown = self._grower.grow(increases, view.cluster, view.template_of, view.now.timer)
-        for group in grown:
-            self._planner.cooldowns.start(group, view.now.timer + self._options.scale_down_delay_after_add)
-        return grown
-
-    def _scale_down(self, view: _View, simulation: Simulation, *, paused: bool) -> bool:
+    def _scale_down(self, view: View, simulation: Simulation, *, paused: bool) -> bool:
         planner, metrics = self._planner, self._metrics
         while self._remover.failures:
             group, moment = self._remover.failures.popleft()
@@ -295,11 +213,11 @@ class Autoscaler:
         self._taints.mark_candidates(view.cluster.group_of, planner.unneeded)
         return removed
 
-    def _remove(self, view: _View) -> bool:
+    def _remove(self, view: View) -> bool:
         limits = Limits.for_shrinking(view.cluster, view.template_of, self._options, view.in_flight.removals)
         units = self._planner.select(limits, view.in_flight, view.now)
         for limit in self._planner.limits_reached:
-            self._metrics.skipped.labels("down", _LIMIT_REASONS.get(limit, "GpuResourceLimit")).inc()
+            self._metrics.stopped_by_limit("down", limit)
         started = self._remover.start(units, view.cluster.gpu_label) if units else []
         for unit in started:
             self._planner.cooldowns.start(unit[0].group, view.now.timer + self._options.scale_down_delay_after_delete)

@@ -18,6 +18,7 @@ _STATES = {
     State.NOT_STARTED: "notStarted",
     State.SUSPENDED: "suspended",
 }
+_LIMIT_REASONS = {"cpu": "CpuResourceLimit", "memory": "MemoryResourceLimit"}
 _GPU = "gpu_resource_name", "gpu_name"
 
 
@@ -94,6 +95,9 @@ class Metrics:
         self._scaled_up.labels(*gpu, _dra_drivers(node)).inc(count)
         if any(gpu):
             self._scaled_up_gpu.labels(*gpu).inc(count)
+
+    def stopped_by_limit(self, direction: str, resource: str) -> None:
+        self.skipped.labels(direction, _LIMIT_REASONS.get(resource, "GpuResourceLimit")).inc()
 
     def scaled_down(self, node: Node, gpu_label: str, reason: str) -> None:
         gpu = _gpu_labels(node, gpu_label)
