@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..model.errors import InputError
+from ..model.files import read_text
 from ..model.units import Quantity, amount, seconds
 
 MAX_SAMPLES = 200_000
@@ -82,15 +83,7 @@ def daily_cycle(
 def trace(path: Path | str) -> Usage:
     """A CSV file with the columns `time` (seconds, or ISO 8601), `cpu` and `memory` (quantities), in any order."""
     try:
-        with Path(path).open("rb") as file:
-            data = file.read(MAX_TRACE_BYTES + 1)
-        if len(data) > MAX_TRACE_BYTES:
-            raise ValueError(f"larger than the limit of {MAX_TRACE_BYTES // 2**20} MiB")
-        return _from_rows(_read_rows(data.decode("utf-8-sig").splitlines()))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text") from None
+        return _from_rows(_read_rows(read_text(Path(path), MAX_TRACE_BYTES).splitlines()))
     except (ValueError, csv.Error) as error:
         raise InputError(f"{path}: {error}") from None
 

@@ -9,6 +9,7 @@ import msgspec
 import yaml
 
 from .errors import InputError
+from .files import read_bytes
 
 MAX_BYTES = 4 * 2**20
 MAX_DEPTH = 64
@@ -23,14 +24,7 @@ def read(
     path: Path, schema: type[Schema], *, version: int, max_bytes: int = MAX_BYTES, max_values: int = MAX_VALUES
 ) -> Schema:
     """The file's one document, which must be of this format version and match the schema."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(max_bytes + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    if len(data) > max_bytes:
-        raise InputError(f"{path}: larger than the limit of {max_bytes // 2**20} MiB")
-    documents = parse(data, str(path), max_values=max_values)
+    documents = parse(read_bytes(path, max_bytes), str(path), max_values=max_values)
     if len(documents) != 1:
         raise InputError(f"{path}: expected one YAML document, found {len(documents)}")
     return convert(documents[0], schema, str(path), version=version)

@@ -9,6 +9,7 @@ from typing import Annotated
 import msgspec
 
 from ..model.errors import InputError
+from ..model.files import read_text
 from ..model.outcome import Outcome, verdict
 from ..timeline.story import Story
 
@@ -150,19 +151,13 @@ def locate(path: Path) -> Path:
 
 def read(path: Path) -> Report:
     path = locate(path)
+    text = read_text(path, MAX_BYTES)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
-        text = path.read_text(encoding="utf-8-sig")
         head = msgspec.json.decode(text, type=_Head)
         if head.format != FORMAT:
             raise InputError(f"{path}: not a report that `scalecheck run --report-dir` wrote")
         if head.version != FORMAT_VERSION:
             raise InputError(f"{path}: `version` is {head.version!r}, but this release reads version {FORMAT_VERSION}")
         return msgspec.json.decode(text, type=Report)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text") from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path}: not a readable report: {error}") from None
