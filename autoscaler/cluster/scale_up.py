@@ -44,7 +44,8 @@ class ScaleUp:
         self._events, self._metrics = events, metrics
         self.orders = demand.Orders()
         self._random = random.Random()
-        self._expanders = {**expanders.SELF_CONTAINED, "priority": partial(by_priority, watch, events)}
+        self._expanders = dict(expanders.SELF_CONTAINED)
+        self._expanders["priority"] = partial(by_priority, watch, events)
         if "grpc" in options.expander:
             from .providers.grpc_expander import GrpcExpander
 
