@@ -12,8 +12,10 @@ from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from . import documents
 from .component import COMPONENTS
 from .errors import BrokenSubjectError, InputError
+from .folders import SUITES
 
 FORMAT_VERSION = 1
+_SHIPPED = SUITES / "expectations"
 
 # One shipped entry was released without a text, and users have copied that file. It gets the text that it has now.
 _RELEASED_WITHOUT_TEXT = {
@@ -55,7 +57,9 @@ class Defect(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class _File(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     version: int
-    defects: list[Defect]
+    defects: list[Defect] = []
+    fixed: list[str] = []
+    """Cases that must pass whatever any file says of them, as when a fork has picked upstream's fix."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,10 @@ class Entry:
     written_id: str
     full_id: str
     """The case's id, with the absolute path of its file."""
+
+    @property
+    def is_shipped(self) -> bool:
+        return self.origin.parent == _SHIPPED
 
     def applies_to(self, releases: Mapping[str, str | None]) -> bool:
         """`releases` has what each component that the case ran has announced."""
@@ -100,19 +108,28 @@ class Expectations:
     def __init__(self, files: Iterable[Path], roots: Sequence[Path], providers: Collection[str]) -> None:
         self.entries: list[Entry] = []
         self._by_case: defaultdict[str, list[Entry]] = defaultdict(list)
+        fixed: set[str] = set()
         for file in files:
-            for defect in documents.read(file, _File, version=FORMAT_VERSION).defects:
+            content = documents.read(file, _File, version=FORMAT_VERSION)
+            # A user's file that has the path of a shipped one must not inherit its defects.
+            folders = [SUITES] if file.parent == _SHIPPED else [file.parent, *roots]
+            fixed.update(_full_id(each, folders) for each in content.fixed)
+            for defect in content.defects:
                 if unknown := [each for each in defect.providers if each not in providers]:
                     raise InputError(f"{file}: `provider`: {unknown[0]!r} is none of {', '.join(providers)}")
-                self.entries += [
-                    Entry(defect, file, each, _full_id(each, [file.parent, *roots])) for each in defect.cases
-                ]
+                self.entries += [Entry(defect, file, each, _full_id(each, folders)) for each in defect.cases]
+        self.entries = [entry for entry in self.entries if entry.full_id not in fixed]
         for entry in self.entries:
             self._by_case[entry.full_id].append(entry)
 
     def for_case(self, full_id: str, provider: str) -> list[Entry]:
         entries = self._by_case.get(full_id, ())
         return [entry for entry in entries if provider in entry.defect.providers or not entry.defect.providers]
+
+
+def shipped_files() -> list[Path]:
+    """The files that list the known defects of upstream's releases."""
+    return sorted(_SHIPPED.glob("*.yaml"))
 
 
 def _full_id(written: str, roots: Sequence[Path]) -> str:

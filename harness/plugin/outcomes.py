@@ -20,6 +20,7 @@ OUTCOME_ATTRIBUTE = "scalecheck_outcome"
 NOTES_ATTRIBUTE = "scalecheck_notes"
 """Both are set on a report. Such attributes travel from xdist's workers to its controller."""
 
+_HAS_UPSTREAMS_FIX = "list the case under `fixed:` in a FILE, and give --expectations=shipped --expectations=FILE"
 _FAILURES = pytest.StashKey[list[BaseException]]()
 _ENDINGS = (Exception, pytest.fail.Exception, pytest.skip.Exception)
 
@@ -137,14 +138,15 @@ def _apply_expectations(
         return Outcome.PASSED if report.passed else Outcome.FAILED
     releases = {subject.program.component.name: subject.release for subject in environment.subjects}
     applying = [entry for entry in entries if entry.applies_to(releases)]
-    setattr(report, NOTES_ATTRIBUTE, [note for entry in entries if (note := entry.obstacle(releases))])
+    notes = [note for entry in entries if not entry.is_shipped and (note := entry.obstacle(releases))]
+    setattr(report, NOTES_ATTRIBUTE, notes)
     if report.passed and applying:
         defect = applying[0].defect
         report.outcome = "failed"
+        advice = _HAS_UPSTREAMS_FIX if applying[0].is_shipped else f"remove the case from {applying[0].origin}"
         report.longrepr = (
             f"This case passes, although {defect.component} {releases[defect.component] or 'of any release'} is known "
-            f"to fail it: {defect.reason}\n"
-            "If this build has the fix, run with --expectations=none or a file of your own."
+            f"to fail it: {defect.reason}\nIf this build has the fix, {advice}."
         )
         return Outcome.UNEXPECTED_PASS
     excuses = [next((entry.defect for entry in applying if entry.names(each)), None) for each in failures]

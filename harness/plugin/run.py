@@ -12,7 +12,7 @@ from .. import backends
 from ..backends.plane import ControlPlane
 from ..environment.case import CaseEnvironment
 from ..model.errors import HarnessError, InputError
-from ..model.expectations import Expectations
+from ..model.expectations import Expectations, shipped_files
 from ..model.folders import SUITES
 from ..process.supervisor import end_with_parent
 from ..providers.registry import PROVIDERS
@@ -50,10 +50,9 @@ class Run:
 
     @functools.cached_property
     def expectations(self) -> Expectations:
-        config, given = self._config, options.value(self._config, "expectations")
-        if given is None:
-            return Expectations(sorted((SUITES / "expectations").glob("*.yaml")), [SUITES], PROVIDERS)
-        files = [config.invocation_params.dir / file for file in given if file.lower() != "none"]
+        config, given = self._config, options.value(self._config, "expectations") or ["shipped"]
+        words = {"shipped": shipped_files(), "none": []}
+        files = [file for each in given for file in words.get(each.lower(), [config.invocation_params.dir / each])]
         return Expectations(files, [config.invocation_params.dir, config.rootpath, SUITES], PROVIDERS)
 
     def prepare(self) -> None:

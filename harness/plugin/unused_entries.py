@@ -29,7 +29,9 @@ class UnusedEntries:
         in_full = {case.partition("::")[0] for case in self._collected} - in_part
         for entry in Run.of(self._config).expectations.entries:
             file = entry.full_id.partition("::")[0]
-            if entry.full_id not in self._collected and (file in in_full or not Path(file).is_file()):
+            if entry.is_shipped or entry.full_id in self._collected:
+                continue
+            if file in in_full or not Path(file).is_file():
                 self._notes[f"{entry.origin}: {entry.written_id} matches no case"] = None
         getattr(self._config, "workeroutput", {})[_FROM_WORKER] = list(self._notes)
 

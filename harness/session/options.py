@@ -93,7 +93,7 @@ FOR_CASES: dict[str, dict[str, Any]] = {
     "expectations": {
         "metavar": "FILE",
         "action": "append",
-        "help": "Known defects to use instead of upstream's, or `none`. Repeatable.",
+        "help": "A file of known defects, `shipped` for upstream's, or `none`. Repeatable. Default: shipped.",
     },
     "report-dir": {
         "metavar": "DIR",

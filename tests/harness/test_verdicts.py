@@ -60,6 +60,22 @@ def test_a_known_defect_does_not_hide_a_crash(scalecheck, build):
     result.assert_outcomes(failed=1)
 
 
+def test_a_fork_keeps_upstreams_defects_less_those_that_it_has_fixed(pytester, scalecheck, build):
+    fixed = "regressions/test_cluster_autoscaler.py::test_8707_a_zero_threshold_still_removes_empty_nodes"
+    (pytester.path / "known.yaml").write_text(json.dumps({"version": 1, "fixed": [fixed]}))
+    expectations = "--expectations=shipped", "--expectations=known.yaml"
+    fork = build(release="1.31.5")
+
+    result = scalecheck("run", "regressions", "-k8707", "--autoscaler", fork, *expectations, "--report-dir=out")
+
+    assert outcomes(pytester) == {
+        "test_8707_a_zero_threshold_still_removes_empty_nodes": "passed",
+        "test_8707_a_node_exactly_at_the_threshold_is_unneeded": "unexpected pass",
+    }
+    result.stdout.fnmatch_lines(["If this build has the fix, list the case under `fixed:`*"])
+    result.stdout.no_fnmatch_line("*match nothing*")
+
+
 def test_an_entry_excuses_only_the_failure_that_it_names(pytester, scalecheck):
     """The entries name the fork's own cases by a relative path, and no release."""
     pytester.makepyfile(**{"fork/test_it": EXCUSED})
