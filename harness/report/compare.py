@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from ..model.outcome import Outcome
-from .format import Case, Report
+from .format import Case, Report, Subject
 from .markdown import gist
 
 _PASSES = (Outcome.PASSED, Outcome.UNEXPECTED_PASS)
@@ -71,11 +71,13 @@ def _kind(before: Outcome | None, after: Outcome | None) -> Kind | None:
 def circumstances(before: Report, after: Report) -> list[str]:
     """What else differs, and may be the cause."""
     old, new = (
-        report.environment
-        | {
-            subject.component: " ".join([subject.release or "build", *(each[:12] for each in subject.sha256.values())])
-            for subject in report.subjects
-        }
+        report.environment | {subject.component: _identity(subject) for subject in report.subjects}
         for report in (before, after)
     )
     return [f"{name}: {old[name]} -> {new[name]}" for name in old if old[name] != new.get(name, old[name])]
+
+
+def _identity(subject: Subject) -> str:
+    """The program's path is left out, because CI often builds into a new folder each night."""
+    _, dashes, flags = subject.command.partition(" --")
+    return " ".join([subject.release or "build", *(each[:12] for each in subject.sha256.values())]) + dashes + flags

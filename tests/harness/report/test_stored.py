@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from scalecheck import cli
 from scalecheck.model.errors import InputError
 from scalecheck.model.outcome import Outcome
-from scalecheck.report import junit, markdown, page
+from scalecheck.report import compare, junit, markdown, page
 from scalecheck.report.folder import Evidence, ReportFolder
 from scalecheck.report.format import Case, Shard, encode, read
 from scalecheck.report.merge import merge
@@ -80,6 +80,17 @@ def test_two_nights_compared(tmp_path, monkeypatch, capsys, before, after, headi
 
     assert cli.main() == status
     assert capsys.readouterr().out.startswith(heading)
+
+
+@pytest.mark.parametrize(
+    ("command", "named"),
+    [("/build/2/ca --v=1", []), ("./ca --v=2", ["autoscaler: 1.27.8 abc --v=1 -> 1.27.8 abc --v=2"])],
+)
+def test_a_comparison_names_changed_flags_but_not_a_changed_path(command, named):
+    subject = replace(REPORT.subjects[0], sha256={"ca": "abc"})
+    before, after = (replace(REPORT, subjects=[replace(subject, command=each)]) for each in ("./ca --v=1", command))
+
+    assert compare.circumstances(before, after) == named
 
 
 @pytest.mark.parametrize(
