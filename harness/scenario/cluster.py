@@ -66,7 +66,8 @@ class Cluster:
         for field, kind in (("faults", Faults), ("options", GroupOptions), ("template", Template)):
             if isinstance(fields.get(field), dict):
                 fields[field] = kind(**fields[field])
-        return self._add_group(NodeGroup(name=name, **fields | {"faults": fields.get("faults") or Faults()}))
+        fields["faults"] = fields.get("faults") or Faults()
+        return self._add_group(NodeGroup(name=name, **fields))
 
     def room(self, *, cpu: Quantity = 4, pods: int = 110) -> dict[str, Any]:
         """The fields for an empty group whose nodes have exactly this much left beside the provider's static pods."""
