@@ -66,6 +66,11 @@ SYMPTOMS = (
         [rules.LIMIT],
         _without_flag("cores-total"),
     ),
+    Symptom(
+        "regressions/test_scale_up_reports.py::test_5624_minimums_share_the_cluster_wide_limit[nodes]",
+        [rules.LIMIT],
+        _without_flag("enforce-node-group-min-size"),
+    ),
     Symptom("flags/test_bulk_delete.py::test_one_flag_sets_both[E-3]", [], _without_flag("max-empty-bulk-delete")),
     Symptom(
         f"{_REGRESSIONS}::test_9287_hard_spread_causes_no_cycle", [rules.DISPLACED, rules.UNSETTLED], _WITHOUT_SPREAD

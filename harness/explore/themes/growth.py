@@ -7,15 +7,13 @@ from ..draft import TAINT, ZONES, Draft
 
 def room(chance: Chance, scene: Draft) -> None:
     """What a new node has room for."""
-    oddities: list[Object] = [{"taints": [TAINT]}, {"pods": 3}, {"max": 2}]
-    for cpu, oddity in zip((4, 8, 6), chance.order(oddities), strict=True):
-        group = scene.group(cpu, size=chance.of(0, 0, 1), **oddity)
-        workload = scene.workload(chance.between(4, 7), 0.5 if "pods" in oddity else cpu / chance.of(2, 1) - 0.1)
-        scene.give(workload, chance.of("", "", "toleration", "memory"))
-        if not chance.one_in(5):
-            workload["template"]["spec"]["nodeSelector"] = group["labels"]
-    if not chance.one_in(5):
-        scene.add_daemons(chance.of(0.6, 1.2))
+    oddities: list[Object] = [{"taints": [TAINT]}, {"pods": 3}, {"max": 2}, {}]
+    for cpu, oddity in zip((4, 8, 6, 10), chance.order(oddities), strict=True):
+        scene.group(cpu, size=chance.of(0, 0, 1), **oddity)
+        workload = scene.workload(chance.between(4, 6), 0.5 if "pods" in oddity else cpu / 2 - 0.1)
+        scene.give(workload, "selector")
+        scene.give(workload, chance.of("", "", "", "toleration", "memory") if oddity else "")
+    scene.add_daemons(chance.of(0.6, 1.2))
     scene.flags["scale-down-enabled"] = chance.one_in(5)
 
 
