@@ -22,10 +22,11 @@ def blockers(chance: Chance, scene: Draft) -> None:
 def thresholds(chance: Chance, scene: Draft) -> None:
     """Nodes near the threshold of utilisation, with room for their pods elsewhere."""
     threshold, vendor = chance.of(0.5, 0.5, 0.25, 0.75), chance.of("amd.com/gpu", "habana.ai/gaudi")
-    plain, with_gpus = scene.group(size=chance.between(1, 2)), scene.group(size=1, gpus=4)
+    plain, with_gpus = scene.group(size=2), scene.group(size=1, gpus=4)
     with_others = scene.group(size=1, resources={vendor: 4})
     scene.group(32, size=1, min=1, gpus=8, resources={vendor: 8})
-    scene.workload(plain["size"], 4 * threshold + chance.of(0, 0, 0, 0, -0.1, 0.1), on=nodes_of(plain))
+    for node, offset in zip(nodes_of(plain), (0, chance.of(0, -0.1, 0.1)), strict=True):
+        scene.workload(1, 4 * threshold + offset, on=[node])
     scene.give(scene.workload(1, chance.of(3.5, 3.5, 3.5, 1), on=nodes_of(with_gpus)), "GPU")
     scene.ask_for(scene.workload(1, 3.5, on=nodes_of(with_others)), vendor)
     if threshold != 0.5:
