@@ -12,7 +12,8 @@ def room(chance: Chance, scene: Draft) -> None:
         scene.group(cpu, size=chance.of(0, 0, 1), **oddity)
         workload = scene.workload(chance.between(4, 6), 0.5 if "pods" in oddity else cpu / 2 - 0.1)
         scene.give(workload, "selector")
-        scene.give(workload, chance.of("", "", "", "toleration", "memory") if oddity else "")
+        if oddity.keys() & {"taints", "max"}:
+            scene.give(workload, chance.of("", "", "toleration", "memory"))
     scene.add_daemons(chance.of(0.6, 1.2))
     scene.flags["scale-down-enabled"] = chance.one_in(5)
 
