@@ -9,7 +9,6 @@ from . import arguments, terraform_aks, terraform_eks
 from .findings import Findings
 from .hcl import Body
 from .hcl_values import Scope, mappings
-from .terraform_eks import Resources
 
 _OF_EKS = {"nodegroup_name": "node_group_name", "subnets": "subnet_ids", "taints": "taint"}
 _OF_AKS = {"scale_set_priority": "priority", "scale_set_eviction_policy": "eviction_policy"}
@@ -27,13 +26,11 @@ def as_arguments(value: Any, renamed: dict[str, str]) -> Any:
     }
 
 
-def read_eks(
-    findings: Findings, document: Object, origin: str, label: str = "", launchers: Resources | None = None
-) -> None:
+def read_eks(findings: Findings, document: Object, origin: str, label: str = "", scope: Scope | None = None) -> None:
     """The output of `aws eks describe-nodegroup`, or the properties of a group in CloudFormation."""
     group = as_arguments(whole(document.get("nodegroup") or document), _OF_EKS)
-    body = Body(Scope(findings, []), group, "aws_eks_node_group", origin)
-    terraform_eks.read_group(findings, label or f"group-{len(findings.pools) + 1}", body, launchers or {})
+    body = Body(scope or Scope(findings), group, "aws_eks_node_group", origin)
+    terraform_eks.read_group(findings, label or f"group-{len(findings.pools) + 1}", body)
     body.classify_the_rest()
 
 
@@ -43,6 +40,6 @@ def read_aks(findings: Findings, document: Object, origin: str) -> None:
     arguments.record(findings, arguments.in_mapping({key: each for key, each in profile.items() if each}), origin)
     cluster = {key: document.get(key) for key in ("location", "kubernetesVersion", "networkProfile")}
     pools = as_arguments(mappings(document.get("agentPoolProfiles", document)), _OF_AKS)
-    body = Body(Scope(findings, []), as_arguments(cluster, {}) | {"agent_pool_profile": pools}, "", origin)
-    terraform_aks.read_cluster(findings, "", body, {})
+    body = Body(Scope(findings), as_arguments(cluster, {}) | {"agent_pool_profile": pools}, "", origin)
+    terraform_aks.read_cluster(findings, "", body)
     body.classify_the_rest()

@@ -12,10 +12,10 @@ from ...model import documents
 from ...model.errors import InputError
 from ..fields import whole
 from . import cloud_apis, terraform_eks, text
+from .cloudformation_values import Template
 from .findings import Findings, blaming
 from .hcl import Body
-from .hcl_values import Scope, mappings
-from .terraform_eks import Resources
+from .hcl_values import Instance, Scope, mappings
 from .text import Block
 
 START = re.compile(r"""\bType["']?: *["']?AWS::(?:EKS|AutoScaling)::""")
@@ -59,68 +59,46 @@ def _without_tags(template: str) -> str:
         return re.sub(r"(?<=\s)![A-Z]\w*", "", template)
 
 
-def _resolved(value: Any, parameters: Object, findings: Findings) -> Any:
-    """A function's result becomes an expression that is not a literal, unless a parameter's default decides it."""
-    if isinstance(value, list):
-        return [_resolved(each, parameters, findings) for each in value]
-    if not isinstance(value, dict):
-        return value
-    function, argument = next(iter(value.items())) if len(value) == 1 else ("", None)
-    function = function.removeprefix("Fn::")
-    if function == "Ref":
-        return _parameter(str(argument), parameters, findings)
-    if function == "Base64":
-        return _resolved(argument, parameters, findings)
-    if function == "Sub" and isinstance(argument, str):
-        return re.sub(r"\$\{(\w+)\}", lambda found: str(_parameter(found[1], parameters, findings)), argument)
-    if function in ("Sub", "Join", "If", "FindInMap", "Select", "Split", "GetAtt", "ImportValue", "GetAZs"):
-        return f"${{{function} {argument}}}"
-    return {key: _resolved(inner, parameters, findings) for key, inner in value.items()}
-
-
-def _parameter(name: str, parameters: Object, findings: Findings) -> Any:
-    parameter = whole(parameters.get(name) or {})
-    if (default := parameter.get("Default")) is None:
-        return None if name == "AWS::NoValue" else f"${{aws_launch_template.{name}}}"
-    findings.notes.guess("CloudFormation's parameters have their defaults", name)
-    return [each.strip() for each in str(default).split(",")] if "List" in str(parameter.get("Type")) else default
-
-
 def _read_template(findings: Findings, template: Object, origin: str) -> None:
-    scope, parameters = Scope(findings, []), whole(template.get("Parameters") or {})
+    scope, values = Scope(findings), Template(findings, template)
     listed = {"nodes": template} if "Type" in template else whole(template.get("Resources") or template)
-    launchers: Resources = {}
     groups = []
     for name, resource in ((name, each) for name, each in listed.items() if isinstance(each, dict) and "Type" in each):
         kind, title = str(resource["Type"]), f"{origin}: {name}"
         if not (kind in _LAUNCHERS or kind.endswith(("::Nodegroup", "::AutoScalingGroup", "EKS::Addon"))):
             findings.kinds_ignored[kind[:63]] += 1
             continue
-        properties = whole(_resolved(resource.get("Properties") or {}, parameters, findings))
+        is_made = values.holds(resource["Condition"]) if "Condition" in resource else "true"
+        if is_made == "false":
+            findings.notes.ignore("Resources whose conditions do not hold", name)
+            continue
+        properties = whole(values.resolve(resource.get("Properties") or {}))
         if kind in _LAUNCHERS:
             data = cloud_apis.as_arguments(whole(properties.get("LaunchTemplateData") or properties), {})
-            launchers["aws_launch_template", name] = Body(scope, data, "aws_launch_template", title)
+            scope.instances[f"aws_launch_template.{name}"] = Instance(scope, data, title)
         elif kind.endswith("Addon"):
             terraform_eks.add_addons(findings, [str(properties.get("AddonName"))])
-        elif "Condition" in resource and "Condition" not in findings.waived:
-            findings.refuse("Condition", f"{title} depends on a `Condition`, which is not evaluated; take it away")
+        elif is_made != "true":
+            findings.refuse("Condition", f"{title} has a `Condition` that no default decides; take it away")
         else:
             groups.append((kind, name, properties, title))
     for kind, name, properties, title in groups:
         if kind.endswith("Nodegroup"):
-            cloud_apis.read_eks(findings, properties, title, name, launchers)
+            cloud_apis.read_eks(findings, properties, title, name, scope)
         else:
-            _read_auto_scaling_group(findings, name, Body(scope, properties, "", title), launchers)
+            _read_auto_scaling_group(findings, name, Body(scope, properties, "", title))
 
 
-def _read_auto_scaling_group(findings: Findings, name: str, group: Body, launchers: Resources) -> None:
+def _read_auto_scaling_group(findings: Findings, name: str, group: Body) -> None:
     own = cloud_apis.as_arguments(group.arguments, _OF_AUTO_SCALING | {"auto_scaling_group_name": "name"})
     reference = [own.pop(key, None) for key in ("launch_template", "launch_configuration_name")]
-    launcher = terraform_eks.referent(launchers, "aws_launch_template", reference)
-    if not re.search(r"kubernetes\.io/|k8s\.io/|/etc/eks/|nodeadm", repr([own, launcher and launcher.arguments])):
-        findings.notes.ignore("Auto Scaling groups that are of no cluster", name)
-        return
-    tags = {str(each.get("Key")): each.get("Value") for each in mappings(own.pop("tags", None))}
-    arguments = (launcher.arguments if launcher else {}) | own | {"autoscaling_group_tags": tags}
-    module = Body(group.scope, {"self_managed_node_groups": {name: arguments}}, "module", group.origin)
-    terraform_eks.read_module(findings, name, module, launchers)
+    if policy := whole(own.get("mixed_instances_policy") or {}):
+        mixed = whole(policy.get("launch_template") or {})
+        reference.append(mixed.get("launch_template_specification"))
+        own["mixed_instances_policy"] = policy | {"override": mixed.get("overrides"), "launch_template": None}
+        own["use_mixed_instances_policy"] = "true"
+    launcher = group.referent("aws_launch_template", reference)
+    own["autoscaling_group_tags"] = {
+        str(each.get("Key")): each.get("Value") for each in mappings(own.pop("tags", None))
+    }
+    terraform_eks.add_auto_scaling_group(findings, name, Body(group.scope, own, "", group.origin), launcher)

@@ -29,7 +29,7 @@ _METADATA: Form = {"labels": texts, "annotations": texts}
 _PLACE: dict[str, Form] = {"failureDomain": text, "failureDomains": [text], "taints": as_given}
 _SPEC: Form = {
     **_PLACE,
-    "replicas": text,
+    **dict.fromkeys(("replicas", "clusterName"), text),
     "selector": unread,
     "template": {
         "metadata": _METADATA,
@@ -50,6 +50,7 @@ _MANAGED: dict[str, PlatformName] = {
     "AWSManagedMachinePool": "eks",
     "AzureManagedMachinePool": "aks",
     "GCPManagedMachinePool": "gke",
+    "AzureASOManagedMachinePool": "aks",
 }
 _MANAGED_SPEC: dict[str, Form] = {
     "scaling": {**dict.fromkeys(("minSize", "maxSize", "minCount", "maxCount"), integer), "enableAutoscaling": boolean},
@@ -57,7 +58,10 @@ _MANAGED_SPEC: dict[str, Form] = {
     **dict.fromkeys(("taints", "kubernetesTaints"), kubelets.taints),
     **{key: [text] for key in ("availabilityZones", "nodeLocations")},
     **dict.fromkeys(("maxPods", "maxPodsPerNode", "diskSize", "osDiskSizeGB", "diskSizeGB"), integer),
-    **dict.fromkeys(("osType", "instanceType", "machineType", "sku"), text),
+    **dict.fromkeys(("osType", "instanceType", "machineType", "sku", "vmSize"), text),
+    **dict.fromkeys(("capacityType", "scaleSetPriority"), text),
+    "nodeTaints": kubelets.taints,
+    "awsLaunchTemplate": whole,
 }
 
 
@@ -92,6 +96,8 @@ def read_group(findings: Findings, item: Object, origin: str) -> None:
         findings.kinds_ignored[item["kind"]] += 1
         return
     spec = schemas.pick(findings, "cluster-api", item, {"spec": _SPEC}, origin).get("spec", {})
+    if not findings.is_the_cluster(spec.get("clusterName") or findings.first_cluster, origin):
+        return
     template = spec.get("template", {})
     machine = template.get("spec", {})
     group = spec | machine | {"name": metadata.get("name", "machines"), "marks": metadata.get("annotations", {})}
@@ -225,13 +231,23 @@ def _cores(machine: dict[str, str]) -> str | int | None:
 def _manage(findings: Findings, pool: Pool, platform: PlatformName, spec: Object) -> None:
     """A pool of a managed service has its limits, labels and taints in the provider's own resource."""
     pool.platform, pool.is_eks_managed = platform, platform == "eks"
+    if resources := mappings(spec.get("resources")):
+        # Azure's service operator takes the pool as the API has it.
+        spec = dict(whole(resources[0].get("spec") or {}))
+        limits = {key: spec.pop(key) for key in ("minCount", "maxCount") if key in spec}
+        spec["scaling"] = limits if spec.pop("enableAutoScaling", None) == "true" else None
     own = schemas.read(findings, "cluster-api", spec, _MANAGED_SPEC, pool.origin, "managed")
     if scaling := {key[:3]: count for key, count in own.get("scaling", {}).items() if key[:3] in ("min", "max")}:
         pool.settings |= scaling | {"managed": own["scaling"].get("enableAutoscaling", True)}
         pool.open_sizes = []
     for key in ("labels", "nodeLabels", "kubernetesLabels"):
         pool.settings["labels"] |= own.get(key, {})
-    pool.settings["taints"] += [*own.get("taints", ()), *own.get("kubernetesTaints", ())]
+    pool.settings["taints"] += [*own.get("taints", ()), *own.get("kubernetesTaints", ()), *own.get("nodeTaints", ())]
+    if own.get("capacityType") == "spot":
+        pool.settings["labels"]["eks.amazonaws.com/capacityType"] = "SPOT"
+    if own.get("scaleSetPriority") == "Spot":
+        pool.settings["labels"]["kubernetes.azure.com/scalesetpriority"] = "spot"
+        pool.settings["taints"].append("kubernetes.azure.com/scalesetpriority=spot:NoSchedule")
     pool.zones = own.get("availabilityZones") or own.get("nodeLocations") or pool.zones
     pool.kubelet.max_pods = own.get("maxPods") or own.get("maxPodsPerNode")
     pool.os = own.get("osType", "linux").lower()

@@ -11,32 +11,38 @@ from ...kube.objects import Object
 from ...model import documents
 from ...model.shape import parse_taint
 from ..fields import integer, whole
-from . import arguments, cloud_apis, eksctl, kops, kubelets, kubernetes, schemas, shell
+from . import arguments, cloud_apis, eksctl, kops, kubelets, kubernetes, resizing, schemas, shell
 from . import terraform_aks as aks
 from . import terraform_gke as gke
 from .findings import Findings, Pasted, blaming
 from .hcl import Body
-from .hcl_values import Scope
+from .hcl_values import Instance, Scope
 from .text import MAX_TEXT_BYTES, Block
 
+_GLOBAL = r"(?:--(?:project|account|verbosity)[ =]\S+ +|--quiet +|-q +){0,3}"
+_GCLOUD = rf"gcloud +{_GLOBAL}(?:alpha +|beta +)?container +{_GLOBAL}"
 _CREATING = (
     r"eksctl +create +(?:cluster|nodegroup|ng)|kops +create +cluster|az +aks +(?:create|nodepool +add)|"
-    r"gcloud +(?:alpha +|beta +)?container +(?:--project[ =]\S+ +)?(?:clusters|node-pools) +create|"
-    r"aws +eks +create-nodegroup|kubectl +(?:-n +\S+ +)?(?:scale|autoscale|create +deploy(?:ment)?)"
+    rf"{_GCLOUD}(?:clusters|node-pools) +create|aws +eks +create-nodegroup|"
+    r"kubectl +(?:-n +\S+ +)?(?:scale|autoscale|create +deploy(?:ment)?|run(?!.*--rm))"
+)
+_RESIZING = (
+    r"eksctl +scale +(?:nodegroup|ng)|az +aks +(?:nodepool +)?(?:scale|update(?=.*(?:-count|autoscaler)))|"
+    rf"{_GCLOUD}\S+ +(?:resize|update(?=.*(?:-nodes|autoscaling)))"
 )
 _CHANGING = (
-    r"eksctl +scale|kops +(?:edit|set) +(?:ig|instancegroups?)|"
-    r"az +aks +(?:nodepool +)?(?:scale|update(?=.*(?:-count|autoscaler)))|"
-    r"gcloud +(?:alpha +|beta +)?container +\S+ +(?:resize|create-auto|update(?=.*(?:-nodes|autoscaling)))|"
-    r"kubectl +(?:-n +\S+ +)?(?:taint|cordon|drain|label +nodes?|set +resources|run(?!.*--rm))"
+    rf"kops +(?:edit|set) +(?:ig|instancegroups?)|{_GCLOUD}clusters +create-auto|aws +eks +update-nodegroup-config|"
+    r"kubectl +(?:-n +\S+ +)?(?:taint|cordon|drain|label +nodes?|set +resources)"
 )
 _COMMAND = re.compile(
-    rf"(?:^(?P<indent>\s*){shell.PROMPT}|`{shell.PROMPT})(?:(?P<name>{_CREATING})|(?P<other>{_CHANGING}))(?= )"
+    rf"(?:^(?P<indent>\s*){shell.PROMPT}|`{shell.PROMPT})"
+    rf"(?:(?P<name>{_CREATING}|{_RESIZING})|(?P<other>{_CHANGING}))(?= )"
 )
 _HELM_FILE = re.compile(r"\bhelm +(?:install|upgrade|template) (?=.*cluster-autoscaler).* (?:-f|--values)[ =](?!-)")
 _KOPS_FILE = re.compile(r"\bkops +(?:replace|create) .*(?:-f|--filename)[ =](?!-)")
 _TOOL = re.compile(r"\b(?:eksctl|kops|gcloud|az|aws|kubectl|helm) ")
 _MOST_COMMANDS = 200
+_USUAL_AKS_TYPE = "Standard_DS2_v2"
 # Nothing hangs on these, so a variable may stand for them.
 _OF_NO_WEIGHT = re.compile(r"(?i).*(name|cluster|region|location|version|tags|cloudLabels|subnets|workload_pool)\W*")
 _KOPS_CNIS = {
@@ -82,18 +88,27 @@ def _read(findings: Findings, found: re.Match[str], rest: str, origin: str) -> b
         return True
     name = found["name"]
     tool = name.split()[0]
-    command = shell.parse(" ".join([rest, *re.findall(r"-n +\S+", name)]), origin, takes_lists=tool in ("az", "aws"))
+    # What follows two dashes is a container's own command.
+    command = shell.parse(
+        " ".join([rest.partition(" -- ")[0], *re.findall(r"-n +\S+", name)]), origin, takes_lists=tool in ("az", "aws")
+    )
     if not (command.options or tool == "gcloud") or command.options.keys() & {"f", "config-file", "help", "h"}:
         return False
     findings.kept["commands"].append(Pasted({}, origin))
     if len(findings.kept["commands"]) > _MOST_COMMANDS:
         raise ValueError(f"more than {_MOST_COMMANDS} commands")
+    if tool != "kubectl" and re.search(r" (scale|resize|update)\b", name):
+        resizing.read(findings, tool, _placed(findings, tool, command, origin), origin)
+        return True
     if is_cluster := bool(re.search(r"cluster|aks +create", name)):
         findings.kept["cluster commands"].append(Pasted({}, origin))
         if findings.kept["cluster commands"][1:]:
             findings.refuse("clusters", f"{origin}: this makes a second cluster; give one cluster at a time")
             return True
     given = _placed(findings, tool, command, origin)
+    if name.endswith("run"):
+        _read_run(findings, given, command.words, origin)
+        return True
     _READERS[tool](findings, given | {"words": command.words, "isNew": is_cluster or "deploy" in name}, origin)
     return True
 
@@ -114,6 +129,9 @@ def _placed(findings: Findings, tool: str, command: shell.Command, origin: str) 
         if re.search(r"\$|\{\{", str(value := _value(path, words))):
             if not _OF_NO_WEIGHT.fullmatch(path):
                 findings.refuse(name, f"{origin}: the value of --{name} is a variable; write what it stands for")
+            elif path == "location":
+                # Whether it is a region or a zone decides how many nodes a count stands for.
+                placed[path] = f"${{{name} {value if name == 'location' else ''}}}"
             continue
         *steps, last = path.rstrip("[]{}?").split(".")
         place = functools.reduce(lambda outer, step: outer.setdefault(step, {}), steps, placed)
@@ -176,30 +194,49 @@ def _read_gcloud(findings: Findings, given: Object, origin: str) -> None:
     if "cluster_autoscaling" in given:
         profile = given["cluster_autoscaling"].get("autoscaling_profile") or ""
         given["cluster_autoscaling"]["autoscaling_profile"] = profile.upper().replace("-", "_")
-    body = Body(Scope(findings, []), {"initial_node_count": 3} | given, "", origin)
+    body = Body(Scope(findings), {"initial_node_count": 3} | given, "", origin)
+    for earlier in findings.kept["gcloud cluster"]:
+        body.scope.instances["google_container_cluster.own"] = Instance(body.scope, earlier.item, origin)
     if given["isNew"]:
-        gke.read_cluster(findings, "", body, {})
+        findings.kept["gcloud cluster"].append(Pasted(given, origin))
+        gke.read_cluster(findings, "", body)
     else:
-        gke.read_pool(findings, next((word for word in given["words"] if "$" not in word), "pool"), body, {})
+        gke.read_pool(findings, next((word for word in given["words"] if "$" not in word), "pool"), body)
 
 
 def _read_az(findings: Findings, given: Object, origin: str) -> None:
-    pool, scope = {"node_count": 3} | given.get("pool", {}), Scope(findings, [])
+    pool, scope = {"node_count": 3} | given.get("pool", {}), Scope(findings)
     arguments.record(findings, given.get("profile", {}).items(), origin)
+    if "vm_size" not in pool:
+        findings.notes.guess(
+            f"Machine type {_USUAL_AKS_TYPE}, which AKS gives if it can; --node-group NAME=TYPE sets it"
+        )
+        pool["vm_size"] = _USUAL_AKS_TYPE
     if given["isNew"]:
         findings.kept["az cluster"].append(Pasted(given, origin))
         cluster = given | {"default_node_pool": {"name": "nodepool1"} | pool}
-        aks.read_cluster(findings, "", Body(scope, cluster, "", origin), {})
+        aks.read_cluster(findings, "", Body(scope, cluster, "", origin))
     else:
-        kind, earlier = "azurerm_kubernetes_cluster", findings.kept["az cluster"]
-        resources = {(kind, "own"): Body(scope, earlier[0].item if earlier else {}, "", origin)}
-        body = Body(scope, pool | {"kubernetes_cluster_id": f"{kind}.own"}, "", origin)
-        aks.read_pool(findings, given.get("name") or f"pool{len(findings.pools) + 1}", body, resources)
+        for earlier in findings.kept["az cluster"]:
+            scope.instances["azurerm_kubernetes_cluster.own"] = Instance(scope, earlier.item, origin)
+        aks.read_pool(findings, given.get("name") or f"pool{len(findings.pools) + 1}", Body(scope, pool, "", origin))
 
 
 def _read_aws(findings: Findings, given: Object, origin: str) -> None:
     group = {key: value for key, value in given.items() if key not in ("words", "isNew")}
     cloud_apis.read_eks(findings, group, origin)
+
+
+def _read_run(findings: Findings, given: Object, words: list[str], origin: str) -> None:
+    """Before kubectl 1.18, this made a Deployment, and only then did it take a number of replicas."""
+    name = next(iter(words), "pod")
+    metadata = {"name": name, "namespace": given.get("namespace"), "labels": given.get("labels") or {"run": name}}
+    pod = {"metadata": metadata, "spec": {"containers": [{"name": "main"}]}}
+    if "replicas" in given:
+        document = {"metadata": metadata, "spec": {"replicas": given["replicas"], "template": pod}}
+        kubernetes.read_controller("Deployment", findings, document, origin)
+    else:
+        kubernetes.READERS["pod"](findings, pod, origin)
 
 
 def _read_kubectl(findings: Findings, given: Object, origin: str) -> None:

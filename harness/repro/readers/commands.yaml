@@ -48,7 +48,8 @@ gcloud:
   zone z region location: location
   node-locations: node_locations[]
   cluster-version node-version: version
-  num-nodes: initial_node_count
+  node-pool: pool
+  num-nodes size: initial_node_count
   enable-autoscaling: is_autoscaled?
   min-nodes: autoscaling.min_node_count
   max-nodes: autoscaling.max_node_count
@@ -76,10 +77,16 @@ az:
   network-plugin: network_profile.network_plugin
   network-plugin-mode: network_profile.network_plugin_mode
   network-policy: network_profile.network_policy
+  enable-addons a: addon_profile[]
+  enable-azure-monitor-metrics: monitor_metrics?
+  enable-defender: microsoft_defender?
+  enable-asm enable-azure-service-mesh: service_mesh_profile?
+  enable-acns enable-blob-driver enable-pod-identity: other_agents?
+  network-dataplane: network_profile.network_data_plane
   node-provisioning-mode: node_provisioning_profile.mode
   cluster-autoscaler-profile ca-profile: profile{}
   node-count c: pool.node_count
-  enable-cluster-autoscaler e: pool.auto_scaling_enabled?
+  enable-cluster-autoscaler update-cluster-autoscaler e: pool.auto_scaling_enabled?
   min-count: pool.min_count
   max-count: pool.max_count
   node-vm-size s: pool.vm_size
@@ -106,6 +113,8 @@ aws:
 
 kubectl:
   namespace n: namespace
+  labels l: labels{}
+  restart: restart
   replicas r: replicas
   min: min
   max: max

@@ -64,6 +64,10 @@ _ADDONS_WITHOUT_DAEMONS = ("coredns", "kube-proxy", "vpc-cni", "metrics-server",
 
 def read(findings: Findings, item: Object, origin: str) -> None:
     cluster = schemas.read(findings, "eksctl", item, _CLUSTER, origin)
+    if "kind" in item and not findings.is_the_cluster(
+        cluster.get("metadata", {}).get("name") or findings.first_cluster, origin
+    ):
+        return
     findings.platform = "eks"
     if cluster.get("autoModeConfig", {}).get("enabled"):
         findings.refuse("autoModeConfig", f"{origin}: `autoModeConfig` has EKS add nodes, which a replay does not do")

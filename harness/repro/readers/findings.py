@@ -130,6 +130,7 @@ class Findings:
     """That of the whole cluster, if a file says so."""
     daemons: dict[str, tuple[str, str] | None] = field(default_factory=dict)
     """The CPU and memory of the pods that a configuration adds to every node. None takes one of the platform's away."""
+    first_cluster: str = ""
     shell_variables: dict[str, str] = field(default_factory=dict)
     gpu_label: str | None = None
     scenario: Scenario | None = None
@@ -158,6 +159,13 @@ class Findings:
         if pool.name in self.pools:
             self.notes.guess("Given twice, and the later one counts", f"node group {pool.name}")
         self.pools[pool.name] = pool
+
+    def is_the_cluster(self, identity: str, origin: str) -> bool:
+        """Whether this is the first cluster that was read. Any other is refused, and its groups are to be left out."""
+        self.first_cluster = self.first_cluster or identity
+        if identity != self.first_cluster:
+            self.refuse("clusters", f"{origin}: this is of a second cluster; give one cluster at a time")
+        return identity == self.first_cluster
 
     def of_kind(self, kind: str) -> list[Object]:
         return [pasted.item for pasted in self.objects[kind].values()]

@@ -1,68 +1,28 @@
-"""Parses Terraform, and works out the values that literals alone decide. No provider, file or command is consulted."""
+"""Works out the expressions that literals alone decide. No provider, file or command is consulted.
+
+A value that cannot be worked out is a text with `${...}` in it.
+"""
 
 import copy
-import functools
 import re
 from collections import ChainMap
 from collections.abc import Iterator
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 from ...kube.objects import Object
-from ...model.errors import InputError
 from .. import fields
+from . import hcl_functions
 from .findings import Findings
+from .hcl_functions import Set, UndecidedError, is_literal, is_open
+from .hcl_syntax import SPLAT, Expression
 
-MAX_BYTES = 2**20
-_MAX_VALUES = 200_000
-_MAX_DEPTH = 64
-_VALUES_PER_CALL = 50  # Its arguments must be parsed, which is slow.
-_NAME = r"(?:(?:var|local)\.[\w-]+|[a-z_]\w*)"
-_STEP = re.compile(r"""\.([\w-]+)|\["([^"$]*)"\]|\[(\d+)\]|\[([a-z_][\w.-]*)\]""")
-_REFERENCE = re.compile(rf"\$\{{\(*(?P<name>{_NAME})(?P<steps>(?:{_STEP.pattern}){{0,9}})\)*\}}")
-_CALL = re.compile(r"\$\{(\w+)\((.*)\)\}", re.DOTALL)
-_CHOICE = re.compile(r"\$\{([^?\s]+)(?: (==|!=) ([^?\s]+))? \? ([^?]*?) : ([^?:]*)\}")
-_FOR = re.compile(r"\$\{[{[]for (?:(\w+), ?)?(\w+) in ([^\s:]+) ?: (?:(\S+) => )?(.*)[]}]\}", re.DOTALL)
-_BARE_NAME = re.compile(r'"(?:[^"\\]|\\.)*"?|(?<![\w.-])\w+(?![\w.(\[-]| *=[^=])')
-_UNCHANGED_BY = ("yamlencode", "jsonencode", "base64encode", "toset", "tolist", "tomap", "tostring", "tonumber")
-_ABSENT = "${absent}"
+__all__ = ["Instance", "Scope", "is_literal", "labelled", "mappings", "unset_variables"]
 
-
-def parse(text: str, origin: str, first_line: int = 1) -> Object:
-    if len(text) > MAX_BYTES:
-        raise InputError(f"{origin}: larger than the limit of {MAX_BYTES // 2**20} MiB for Terraform")
-    # Few inputs need the parser, and it takes a while to load.
-    import hcl2
-    import lark
-
-    options = hcl2.SerializationOptions(
-        with_comments=False, explicit_blocks=False, preserve_heredocs=False, strip_string_quotes=True
-    )
-    try:
-        # Before 0.12, the name of a block could stand in quotes.
-        document: Object = hcl2.loads(
-            re.sub(r'(?m)^([ \t]*)"(\w+)"(?= +\{)', r"\1\2", text), serialization_options=options
-        )
-    except lark.UnexpectedInput as error:
-        line = max(error.line, 1) + first_line - 1
-        raise InputError(
-            f"{origin}, line {line}: this is not valid Terraform; is a brace or a quote missing?"
-        ) from None
-    except (lark.LarkError, RuntimeError, ValueError):
-        raise InputError(f"{origin}: this Terraform is nested too deeply, or gives an argument twice") from None
-    return document
-
-
-@functools.lru_cache(256)
-def _expressions(listed: str) -> list[Any] | None:
-    try:
-        values = parse(f"value = [{listed}]\n", "")["value"]
-    except InputError:
-        return None
-    return values if isinstance(values, list) else None
-
-
-def is_literal(value: Any) -> bool:
-    return "${" not in repr(value)
+_MAX_VALUES = 1_000_000
+_MAX_DEPTH = 128
+_UNSET = re.compile(r"unset var\.([\w-]+)")
+_REFERENCE = re.compile(r"\$\{([\w .-]+)\}")
 
 
 def mappings(value: Any) -> list[Object]:
@@ -74,133 +34,207 @@ def labelled(value: Any) -> Iterator[tuple[str, Object]]:
     return ((label, body) for each in mappings(value) for label, body in each.items() if isinstance(body, dict))
 
 
-def _names_of_resources(document: Object) -> Object:
-    """Pods refer to pools and to other objects by these."""
-    found: Object = {}
-    for kind, of_kind in labelled(document.get("resource")):
-        for label, body in labelled(of_kind):
-            if kind.endswith(("node_pool", "node_group")):
-                found |= {f"${{{kind}.{label}.{key}}}": body[key] for key in body.keys() & {"name", "node_group_name"}}
-            for name in (each["name"] for each in mappings(body.get("metadata")) if "name" in each):
-                found |= {f"${{{kind}.{label}.metadata{first}.name}}": name for first in ("[0]", ".0")}
-    return found
+def unset_variables(value: Any) -> list[str]:
+    """The variables without a value on which this one depends."""
+    return list(dict.fromkeys(_UNSET.findall(repr(value))))
+
+
+class _LimitError(Exception):
+    """No `try` catches this."""
+
+
+class Instance(NamedTuple):
+    """One copy of a resource or a module. An expression that names it has the value `${TYPE.ID}`."""
+
+    scope: "Scope"
+    arguments: Object
+    origin: str
+
+
+@dataclass
+class _Shared:
+    """What all the modules and loops of one input have in common."""
+
+    instances: dict[str, Instance] = field(default_factory=dict)
+    values: int = 0
+    depth: int = 0
+    unset: list[str] = field(default_factory=list)
 
 
 class Scope:
-    """The variables and locals of one module. An expression that they do not decide stays as it is written."""
+    """The names that an expression can use. This one has only those of loops; a `Module` has the others."""
 
-    def __init__(self, findings: Findings, documents: list[Object], inputs: Object | None = None) -> None:
-        """`inputs` are the values of variables, from a .tfvars file or from the call of the module."""
+    def __init__(self, findings: Findings, parent: "Scope | None" = None) -> None:
         self.findings = findings
-        self._spent = [0]  # Shared with the scopes of loops.
-        self._names: ChainMap[str, Any] = ChainMap({f"var.{name}": value for name, value in (inputs or {}).items()})
-        self._defaulted: set[str] = set()
-        self._types_have_defaults = False
-        self._names_of_resources: Object = {}
-        for document in documents:
-            self._names_of_resources |= _names_of_resources(document)
-            for block in mappings(document.get("locals")):
-                self._names.update({f"local.{name}": value for name, value in block.items()})
-            for name, variable in labelled(document.get("variable")):
-                self._types_have_defaults |= "optional(" in repr(variable.get("type"))
-                if "default" in variable and f"var.{name}" not in self._names:
-                    self._names[f"var.{name}"] = variable["default"]
-                    self._defaulted.add(f"var.{name}")
+        self._shared: _Shared = parent._shared if parent else _Shared()
+        self._names: ChainMap[str, Any] = ChainMap()
 
-    def loop(self, iterator: str, collection: Any) -> list[tuple[str, "Scope"]] | None:
+    @property
+    def instances(self) -> dict[str, Instance]:
+        """By `TYPE.ID`."""
+        return self._shared.instances
+
+    def of_type(self, kind: str) -> list[Instance]:
+        return [each for key, each in self.instances.items() if key.partition(".")[0] == kind]
+
+    def provider_setting(self, provider: str, *keys: str) -> Any:
+        """The first of these arguments that the provider's block has."""
+        return None
+
+    def loop(self, iterator: str, collection: Any) -> list[tuple[str, Self]] | None:
         """The key and the scope of each turn. None if the collection is not a literal."""
         items = self.resolve(collection)
         if not isinstance(items, dict | list):
             return None if items else []
-        is_set = iterator == "each" and isinstance(items, list)
-        pairs = items.items() if isinstance(items, dict) else zip(items, items) if is_set else enumerate(items)  # noqa: B905
+        pairs = _pairs(Set(items) if iterator == "each" and isinstance(items, list) else items)
         return [(str(key), self._with({iterator: {"key": key, "index": key, "value": value}})) for key, value in pairs]
 
-    def _with(self, names: Object) -> "Scope":
+    def resolve(self, value: Any) -> Any:
+        try:
+            return self._lenient(value)
+        except (_LimitError, RecursionError):
+            raise ValueError(
+                f"more than {_MAX_VALUES:,} values or {_MAX_DEPTH} levels once variables are expanded"
+            ) from None
+
+    def _with(self, names: Object) -> Self:
         scope = copy.copy(self)
         scope._names = self._names.new_child(names)
         return scope
 
-    def resolve(self, value: Any, depth: int = 0) -> Any:
-        self._spent[0] += 1 + (len(value) // 100 if isinstance(value, str) else 0)
-        if self._spent[0] > _MAX_VALUES or depth > _MAX_DEPTH:
-            raise ValueError(f"more than {_MAX_VALUES:,} values or {_MAX_DEPTH} levels once variables are expanded")
-        if isinstance(value, list):
-            return [self.resolve(each, depth + 1) for each in value]
-        if isinstance(value, dict):
-            return {str(self.resolve(key, depth + 1)): self.resolve(each, depth + 1) for key, each in value.items()}
-        if not isinstance(value, str):
+    def _lenient(self, value: Any) -> Any:
+        """What Terraform would reject is unknown, and so is refused only where it matters."""
+        return self._evaluate(value, is_strict=False)
+
+    def _evaluate(self, value: Any, *, is_strict: bool = True) -> Any:
+        shared = self._shared
+        shared.values += 1 + (len(value) // 100 if isinstance(value, str) else 0)
+        if shared.values > _MAX_VALUES or shared.depth > _MAX_DEPTH:
+            raise _LimitError
+        shared.depth += 1
+        try:
+            if isinstance(value, Expression):
+                # Going through the result counts its values, which may be shared many times over.
+                return self._evaluate(self._work_out(value, is_strict=is_strict))
+            if isinstance(value, list):
+                return type(value)(self._evaluate(each, is_strict=is_strict) for each in value)
+            if isinstance(value, dict):
+                return {
+                    str(self._lenient(key)): self._evaluate(each, is_strict=is_strict) for key, each in value.items()
+                }
+            shared.unset += unset_variables(value) if is_open(value) else ()
             return None if value is None else fields.text(value)
-        if value in self._names_of_resources:
-            return self.resolve(self._names_of_resources[value], depth + 1)
-        if whole := _REFERENCE.fullmatch(value):
-            return self._look_up(whole, depth)
-        if comprehension := _FOR.fullmatch(value):
-            return self._comprehend(comprehension, depth)
-        if choice := _CHOICE.fullmatch(value):
-            return self._choose(choice, depth)
-        if (call := _CALL.fullmatch(value)) and (arguments := self._arguments(call[2], depth)):
-            return self._call(call[1], arguments, value)
-        return _REFERENCE.sub(
-            lambda found: each if isinstance(each := self._look_up(found, depth), str) else found[0], value
-        )
+        finally:
+            shared.depth -= 1
 
-    def _arguments(self, listed: str, depth: int) -> list[Any]:
-        self._spent[0] += _VALUES_PER_CALL
-        # The parser does not tell a bare name from a string, unless it stands in parentheses.
-        listed = _BARE_NAME.sub(lambda found: f"({found[0]})" if found[0] in self._names else found[0], listed)
-        arguments: list[Any] = self.resolve(_expressions(listed) or [], depth + 1)
-        return arguments
+    def _work_out(self, expression: Expression, *, is_strict: bool) -> Any:
+        earlier = len(self._shared.unset)
+        try:
+            match expression.operation:
+                case "name":
+                    return self._traverse(expression, [])
+                case "traverse":
+                    return self._traverse(*expression.operands)
+                case "template":
+                    return "".join(
+                        _interpolated(self._evaluate(each, is_strict=is_strict)) for each in expression.operands[0]
+                    )
+                case "if":
+                    return self._choose(*expression.operands, is_strict=is_strict)
+                case "for":
+                    return self._comprehend(*expression.operands)
+            return self._call(*expression.operands, is_strict=is_strict)
+        except (UndecidedError, ValueError) as error:
+            if is_strict and isinstance(error, ValueError):
+                raise
+            causes = "".join(f" unset var.{name}" for name in dict.fromkeys(self._shared.unset[earlier:]))
+            return f"{expression[:-1]}{causes}}}"
 
-    def _look_up(self, reference: re.Match[str], depth: int) -> Any:
-        if (name := reference["name"]) not in self._names:
-            return reference[0]
-        if name in self._defaulted:
-            self.findings.notes.guess("Terraform's variables have their defaults", name.removeprefix("var."))
-        value = self.resolve(self._names[name], depth + 1)
-        for *written, computed in _STEP.findall(reference["steps"]):
-            value = self._part(value, self.resolve(f"${{{computed}}}", depth + 1) if computed else "".join(written))
+    def _named(self, name: str, steps: list[Any]) -> tuple[Any, list[Any]]:
+        """The value that a name and its first steps stand for, and the steps that are left."""
+        raise UndecidedError
+
+    def _attribute(self, instance: Instance, name: str) -> Any:
+        """An argument of a resource is also its attribute."""
+        if name not in instance.arguments:
+            raise UndecidedError
+        return instance.scope._lenient(instance.arguments[name])
+
+    def _traverse(self, start: Any, steps: list[Any]) -> Any:
+        keys = [each if each is SPLAT else self._evaluate(each) for each in steps]
+        if not (isinstance(start, Expression) and start.operation == "name"):
+            return self._follow(self._evaluate(start), keys)
+        name = start.operands[0]
+        return self._follow(*((self._names[name], keys) if name in self._names else self._named(name, keys)))
+
+    def _follow(self, value: Any, keys: list[Any]) -> Any:
+        for number, key in enumerate(keys):
+            reference = _REFERENCE.fullmatch(value) if is_open(value) else None
+            instance = self.instances.get(reference[1]) if reference else None
+            if key is SPLAT and (instance or not is_open(value)):
+                items = value if isinstance(value, list) else [] if value is None else [value]
+                return [self._follow(each, keys[number + 1 :]) for each in items]
+            if not (reference and isinstance(key, str)):
+                self._shared.unset += unset_variables(value) if is_open(value) else ()
+                value = hcl_functions.item(value, key)
+                continue
+            try:
+                value = self._attribute(instance or Instance(self, {}, ""), key)
+            except UndecidedError:
+                value = f"${{{reference[1]}.{key}}}"
         return value
 
-    def _part(self, whole: Any, key: Any) -> Any:
-        if isinstance(whole, list):
-            whole = {str(number): each for number, each in enumerate(whole)}
-        if not (isinstance(whole, dict) and isinstance(key, str) and is_literal(key)):
-            return _ABSENT if whole == _ABSENT else "${unknown}"
-        return whole.get(key, "${unknown}" if self._types_have_defaults else _ABSENT)
+    def _choose(self, condition: Any, then: Any, otherwise: Any, *, is_strict: bool) -> Any:
+        if not is_open(holds := self._evaluate(condition)):
+            return self._evaluate(then if hcl_functions.truth(holds) else otherwise, is_strict=is_strict)
+        if (value := self._lenient(then)) != self._lenient(otherwise):
+            raise UndecidedError
+        return value
 
-    def _comprehend(self, written: re.Match[str], depth: int) -> Any:
-        key_name, value_name, collection, new_key, new_value = written.groups()
-        items = next(iter(self._arguments(collection, depth)), None)
+    def _comprehend(self, names: list[str], collection: Any, made: list[Any], condition: Any, groups: Any) -> Any:
+        if is_open(items := self._evaluate(collection)):
+            raise UndecidedError
         if not isinstance(items, dict | list):
-            return written[0]
-        made = []
-        for key, value in items.items() if isinstance(items, dict) else enumerate(items):
-            scope = self._with({key_name or "": key, value_name: value})
-            made.append(scope._arguments(f"{new_key or 0}, {new_value}", depth))
-        if any(len(each) != 2 or not is_literal(each[0]) for each in made):
-            return written[0]
-        return {str(key): value for key, value in made} if new_key else [value for _, value in made]
+            raise ValueError
+        scopes = (self._with(dict(zip(names, pair, strict=True))) for pair in _pairs(items))
+        rows = [each._evaluate(made) for each in scopes if hcl_functions.truth(each._evaluate(condition))]
+        if len(made) == 1:
+            return [value for (value,) in rows]
+        found: Object = {}
+        for key, value in rows:
+            found.setdefault(str(key), []).append(value)
+        return found if groups else {key: values[-1] for key, values in found.items()}
 
-    def _choose(self, choice: re.Match[str], depth: int) -> Any:
-        left, relation, right, *branches = choice.groups()
-        parts = self._arguments(", ".join([left, right or "true", *branches]), depth)
-        if len(parts) != 4 or not is_literal(parts[:2]):
-            return choice[0]
-        return parts[2] if (parts[0] == parts[1]) == (relation != "!=") else parts[3]
+    def _call(self, name: str, arguments: list[Any], expands: Any, *, is_strict: bool) -> Any:
+        if name in ("try", "can"):
+            return self._attempt(arguments, is_test=name == "can")
+        values = self._evaluate(arguments, is_strict=is_strict)
+        if expands:
+            values = hcl_functions.call("concat", [values[:-1], values[-1]])
+        return hcl_functions.call(name, values)
 
-    def _call(self, function: str, arguments: list[Any], otherwise: str) -> Any:
-        if function in _UNCHANGED_BY:
-            return arguments[0]
-        if function == "merge" and all(isinstance(each, dict | None) for each in arguments):
-            return {key: value for each in arguments for key, value in (each or {}).items()}
-        if function == "length" and isinstance(arguments[0], dict | list):
-            return str(len(arguments[0]))
-        if function == "concat" and all(isinstance(each, list) for each in arguments):
-            return [value for each in arguments for value in each]
-        if function == "lookup" and len(arguments) > 1:
-            function, arguments = "try", [self._part(*arguments[:2]), *arguments[2:]]
-        if function in ("try", "coalesce"):
-            passed_over = (_ABSENT,) if function == "try" else (None, "")
-            return next((each for each in arguments if each not in passed_over), otherwise)
-        return otherwise
+    def _attempt(self, arguments: list[Any], *, is_test: bool) -> Any:
+        for each in arguments:
+            try:
+                value = self._evaluate(each)
+            except ValueError:
+                continue
+            if is_test and is_open(value) and value != hcl_functions.MATCH:
+                raise UndecidedError
+            return is_test or value
+        if not is_test:
+            raise ValueError
+        return False
+
+
+def _pairs(items: Object | list[Any]) -> list[tuple[Any, Any]]:
+    if isinstance(items, dict):
+        return list(items.items())
+    return [(each if isinstance(items, Set) else str(number), each) for number, each in enumerate(items)]
+
+
+def _interpolated(value: Any) -> str:
+    """What is not known is written as plain words, which leave the YAML or the script around it whole."""
+    if isinstance(value, str) and not (value.startswith("${") and value.endswith("}")):
+        return value
+    return "${" + re.sub(r"[^\w.()/=-]+", " ", str(value)).strip() + "}"

@@ -150,7 +150,8 @@ def read_group(findings: Findings, item: Object, origin: str) -> None:
         return
     spec = schemas.pick(findings, "kops-group", item, {"spec": _GROUP}, origin).get("spec", {})
     cluster = marks.get("metadata", {}).get("labels", {}).get("kops.k8s.io/cluster")
-    findings.kept["kops group"].append(Pasted(spec | {"name": name, "cluster": cluster}, origin))
+    if findings.is_the_cluster(cluster or findings.first_cluster, origin):
+        findings.kept["kops group"].append(Pasted(spec | {"name": name, "cluster": cluster}, origin))
 
 
 def finish(findings: Findings, machines: MachineTypes) -> None:

@@ -52,7 +52,8 @@ _BEARING_KEY = re.compile(
     r"""replicas|replicaCount|taints|topologyKey|node-selectors|requests|maxUnavailable)["']? {0,40}[:=]|"""
     r"""(?<![a-z])(m(?:in|ax)_?node_?count|agent_?vm_?size|scale_?down_?[a-z_]{1,40})["']? {0,40}[:=] ?\S|"""
     r"(node-template/|--register-with-taints|--node-labels|"
-    r"--(?:node-count|num-nodes|min-nodes|max-nodes|nodes-m(?:in|ax))[ =]\d)"
+    r"--(?:node-count|num-nodes|min-nodes|max-nodes|nodes-m(?:in|ax))[ =]\d|"
+    r"--(?:node-type|node-size|node-vm-size)(?=[ =][\w$]+[._]))"
 )
 _YAML_AGAIN = re.compile(r"^(?:---$|apiVersion:|kind:)", re.MULTILINE)
 _TELLTALE_REACH = 2**20
@@ -138,7 +139,7 @@ def _read_block(findings: Findings, block: Block) -> bool:
         return bool(has_flags or has_objects)
     structured = _STRUCTURED.search(block.text, 0, _TELLTALE_REACH)
     # Terraform may hold YAML, and the other way round.
-    if block.file.lower().endswith((".tf", ".tfvars")) or hcl.START.search(
+    if re.search(r"(?i)\.tf$|\.tfvars(\.\w+)?$", block.file) or hcl.START.search(
         block.text, 0, structured.start() + 1 if structured else _TELLTALE_REACH
     ):
         terraform.read(findings, block)
@@ -268,7 +269,8 @@ def _reader_of(document: Object) -> Reader | None:
     if "NodeList" in document:
         return kubernetes.read_snapshot
     if "managedNodeGroups" in document or re.search(
-        "'(instance[A-Z]\\w+|m..Size|desiredCapacity)'", repr(document.get("nodeGroups"))
+        "'(instance[A-Z]\\w+|m..Size|desiredCapacity|ami\\w*|privateNetworking|availabilityZones|iam|ssh)'",
+        repr(document.get("nodeGroups")),
     ):
         return status.read if "'health'" in repr(document.get("nodeGroups")) else eksctl.read
     if "nodeGroups" in document:

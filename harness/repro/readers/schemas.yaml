@@ -17,15 +17,14 @@ kubernetes:
       hostPID hostUsers hostname hostnameOverride imagePullSecrets os readinessGates restartPolicy securityContext
       serviceAccount serviceAccountName setHostnameAsFQDN shareProcessNamespace subdomain terminationGracePeriodSeconds
       minReadySeconds paused progressDeadlineSeconds revisionHistoryLimit rollbackTo strategy templateGeneration
-      updateStrategy serviceName ordinals persistentVolumeClaimRetentionPolicy
-      backoffLimit backoffLimitPerIndex completionMode managedBy manualSelector maxFailedIndexes podFailurePolicy
-      podReplacementPolicy successPolicy ttlSecondsAfterFinished
-      concurrencyPolicy failedJobsHistoryLimit schedule startingDeadlineSeconds successfulJobsHistoryLimit timeZone
-      podCIDR podCIDRs configSource externalID
-      accessModes capacity claimRef mountOptions persistentVolumeReclaimPolicy storageClassName volumeMode
-      volumeAttributesClassName dataSource dataSourceRef csi local hostPath nfs iscsi fc rbd cephfs glusterfs cinder
-      awsElasticBlockStore azureDisk azureFile gcePersistentDisk vsphereVolume portworxVolume flexVolume
-      recommenders
+      updateStrategy serviceName ordinals persistentVolumeClaimRetentionPolicy backoffLimit backoffLimitPerIndex
+      completionMode managedBy manualSelector maxFailedIndexes podFailurePolicy podReplacementPolicy successPolicy
+      ttlSecondsAfterFinished concurrencyPolicy failedJobsHistoryLimit schedule startingDeadlineSeconds
+      successfulJobsHistoryLimit timeZone podCIDR podCIDRs configSource externalID accessModes capacity claimRef
+      mountOptions persistentVolumeReclaimPolicy storageClassName volumeMode volumeAttributesClassName dataSource
+      dataSourceRef csi local hostPath nfs iscsi fc rbd cephfs glusterfs cinder awsElasticBlockStore azureDisk azureFile
+      gcePersistentDisk vsphereVolume portworxVolume flexVolume recommenders image imagePullPolicy env envFrom
+      volumeMounts livenessProbe readinessProbe startupProbe
     refused:
       resourceClaims: asks for devices, which a replay does not have
       workloadRef: has pods scheduled as a gang
@@ -83,7 +82,8 @@ kinds:
     # Only asked of the manifests in Terraform, where these often have names that are not literals.
     harmless: >-
       Namespace Secret Service ServiceAccount Ingress* *Role *RoleBinding *Issuer Certificate *SecretStore ExternalSecret
-      NetworkPolicy CustomResourceDefinition
+      NetworkPolicy CustomResourceDefinition *Monitor PrometheusRule Gateway GatewayClass *Route VirtualService
+      DestinationRule *endConfig ManagedCertificate SecretProviderClass SealedSecret AppProject EC2NodeClass AWSNodeTemplate
     refused:
       CapacityBuffer: keeps spare room, for which a replay has no controller
       CSINode: limits the volumes of a node; a replay gives every node a limit of 25
@@ -237,7 +237,7 @@ kops-group:
       rollingUpdate rootVolumeDeleteOnTermination rootVolumeEncryption rootVolumeEncryptionKey rootVolumeIops
       rootVolumeOptimization rootVolumeThroughput rootVolumeType securityGroupOverride spotDurationInMinutes
       sysctlParameters tenancy updatePolicy volumeMounts volumes volumeSize instanceLifecycle warmPool kubernetesVersion
-  rootVolume: {harmless: type iops throughput optimization encryption encryptionKey}
+  rootVolume: {harmless: volume* type iops throughput optimization encryption encryptionKey}
   guestAccelerators: {harmless: acceleratorType}
   mixedInstancesPolicy:
     harmless: onDemandBase spotInstancePools
@@ -285,9 +285,10 @@ cluster-api:
   machinePools: *workers
   managed:
     harmless: >-
-      name mode eksNodegroupName nodePoolName roleName role* additional* amiType amiVersion capacityType remoteAccess
-      providerIDList updateConfig availabilityZoneSubnetType subnetIDs subnetName osDiskType diskType imageType
-      management nodeNetwork nodeSecurity scaleDownMode enable* linuxOSConfig
+      name mode eksNodegroupName nodePoolName roleName role* additional* amiType amiVersion remoteAccess providerIDList
+      updateConfig availabilityZoneSubnetType subnetIDs subnetName osDiskType diskType imageType management nodeNetwork
+      nodeSecurity scaleDownMode enable* linuxOSConfig azureName owner type count kubeletConfig kubeletDiskType
+      spotMaxPrice orchestratorVersion osSKU lifecycleHooks tags
   scaling: {harmless: locationPolicy}
   capacity:
     refused:
@@ -296,6 +297,11 @@ cluster-api:
 
 # Arguments of Terraform's resources and modules, by their types or by the blocks that they are in.
 terraform:
+  aws_eks_cluster:
+    harmless: >-
+      name role_arn version vpc_config access_config enabled_cluster_log_types encryption_config tags tags_all region
+      kubernetes_network_config bootstrap_self_managed_addons upgrade_policy zonal_shift_config storage_config
+      outpost_config remote_network_config force_update_version deletion_protection control_plane_scaling_config
   aws_eks_node_group:
     harmless: >-
       cluster_name node_role_arn node_group_name_prefix force_update_version release_version version remote_access
@@ -308,7 +314,8 @@ terraform:
       network_interfaces vpc_security_group_ids security_group_names tag_specifications tags update_default_version
       default_version credit_specification instance_market_options capacity_reservation_specification enclave_options
       private_dns_name_options disable_api_termination disable_api_stop maintenance_options region security_group_ids
-      security_groups associate_public_ip_address
+      security_groups associate_public_ip_address kernel_id ram_disk_id placement license_specification
+      hibernation_options instance_initiated_shutdown_behavior tags_all
   eks_module_group:
     harmless: >-
       *security_group* *iam_* *_role *_arn *_arns *ssh* *_tags *name_prefix create_schedule autoscaling_enabled azs
@@ -321,23 +328,30 @@ terraform:
       iam_role_additional_policies iam_role_attach_cni_policy iam_role_policy_statements tags additional_tags
       enable_bootstrap_user_data instance_market_options capacity_reservation_specification instance_refresh
       credit_specification create_access_entry kubernetes_version cluster_version disk_type root_volume_type
-      additional_security_group_ids spot_price public_ip platform create_placement_group
-      image_id iam_instance_profile security_group_ids security_groups associate_public_ip_address monitoring
-      tag_specifications health_check_type health_check_grace_period target_group_arns
-      partition account_id cluster_* launch_template_* update_*default_version disable_api_termination kernel_id
-      ram_disk_id enclave_* maintenance_options license_specifications private_dns_name_options
-      additional_cluster_dns_ips instance_initiated_shutdown_behavior ignore_failed_scaling_activities context
-      capacity_rebalance default_instance_warmup default_cooldown protect_from_scale_in placement_group
-      placement_tenancy *force_delete termination_policies max_instance_lifetime enabled_metrics metrics_granularity
-      *initial_lifecycle_hooks instance_maintenance_policy ami_id_windows root_iops root_volume_throughput
-      root_block_device_name* root_kms_key_id root_encrypted load_balancers additional_ebs_volumes warm_pool snapshot_id
-      eni_delete interface_type cpu_credits market_type metadata_http_* on_demand_base_capacity spot_instance_pools
-      spot_max_price instance_refresh_*
+      additional_security_group_ids spot_price public_ip platform create_placement_group image_id iam_instance_profile
+      security_group_ids security_groups associate_public_ip_address monitoring tag_specifications health_check_type
+      health_check_grace_period target_group_arns partition account_id cluster_* launch_template_*
+      update_*default_version disable_api_termination kernel_id ram_disk_id enclave_* maintenance_options
+      license_specifications private_dns_name_options additional_cluster_dns_ips instance_initiated_shutdown_behavior
+      ignore_failed_scaling_activities context capacity_rebalance default_instance_warmup default_cooldown
+      protect_from_scale_in placement_group placement_tenancy *force_delete termination_policies max_instance_lifetime
+      enabled_metrics metrics_granularity *initial_lifecycle_hooks instance_maintenance_policy ami_id_windows root_iops
+      root_volume_throughput root_block_device_name* root_kms_key_id root_encrypted load_balancers
+      additional_ebs_volumes warm_pool snapshot_id eni_delete interface_type cpu_credits market_type metadata_http_*
+      on_demand_base_capacity spot_instance_pools spot_max_price instance_refresh_* placement efa_indices
+      enable_efa_only region timeouts availability_zones create_autoscaling_group *_id_override instance_name
+      launch_template_os wait_for_* force_delete_warm_pool service_linked_role_arn min_elb_capacity enable_metrics
+      update_default_version max_unavailable max_unavailable_percentage ec2_ssh_key load_balancer_names
+      metrics_collection notification_configuration* lifecycle_hook_specification_list
+      new_instances_protected_from_scale_in cooldown instance_monitoring ebs_block_device disable_api_stop
+      private_networking user_data_format initial_lifecycle_hook license_specification
   google_container_node_pool: &gke-pool
     harmless: >-
       project name_prefix version management upgrade_settings placement_policy network_config queued_provisioning
+      node_drain_config
   node_pool: *gke-pool
   autoscaling: {harmless: location_policy}
+  boot_disk: {harmless: disk_type provisioned_iops provisioned_throughput}
   node_config:
     harmless: >-
       disk_type oauth_scopes service_account metadata tags resource_labels resource_manager_tags logging_variant
@@ -346,10 +360,19 @@ terraform:
       fast_socket local_nvme_ssd_block_config enable_confidential_storage secondary_boot_disks host_maintenance_policy
       auto_repair auto_upgrade enable_gcfs enable_gvnic enable_secure_boot enable_integrity_monitoring location_policy
       max_surge max_unavailable strategy node_metadata pod_range enable_private_nodes cpu_manager_policy cpu_cfs_quota
+      *_service_account gpu_driver_version placement_policy pod_pids_limit insecure_kubelet_readonly_port_enabled
+      cpu_cfs_quota_period allowed_unsafe_sysctls container_log_max_* image_gc_* image_m*_gc_age batch_*
+      node_pool_soak_duration consume_reservation_type enable_confidential_nodes enable_fast_socket
+      enable_nested_virtualization local_nvme_ssd_count local_ssd_encryption_mode secondary_boot_disk* storage_pools
+      provisioned_* total_egress_bandwidth_tier performance_monitoring_unit respect_pdb_during_node_pool_deletion
+      windows_node_config* sole_tenant_config node_group reservation_affinity_*
     refused:
       sandbox_config: adds a taint and a runtime's overhead
       advanced_machine_features: may change the number of CPUs
-      ephemeral_storage_local_ssd_config: changes the disk; say disk=SIZE in --node-group
+      ephemeral_storage_local_ssd_config: &ssd changes the disk; say disk=SIZE in --node-group
+      local_ssd_ephemeral_count: *ssd
+      local_ssd_ephemeral_storage_count: *ssd
+      sandbox_enabled: adds a taint and a runtime's overhead
   google_container_cluster:
     harmless: >-
       name project description network subnetwork networking_mode ip_allocation_policy cluster_ipv4_cidr addons_config
@@ -360,17 +383,24 @@ terraform:
       dns_config gateway_api_config notification_config cost_management_config authenticator_groups_config fleet
       vertical_pod_autoscaling security_posture_config secret_manager_config node_pool_defaults default_snat_status
       confidential_nodes resource_usage_export_config control_plane_endpoints_config enable_kubernetes_alpha
-      pod_security_policy_config enterprise_config enable_multi_networking
+      pod_security_policy_config enterprise_config enable_multi_networking enable_tpu enable_fqdn_network_policy
+      enable_cilium_clusterwide_network_policy enable_binary_authorization enable_k8s_beta_apis cluster_telemetry
+      identity_service_config service_external_ips_config mesh_certificates protect_config private_ipv6_google_access
+      allow_net_admin node_pool_auto_config user_managed_keys_config in_transit_encryption_config
+      anonymous_authentication_config rbac_binding_config pod_autoscaling gke_auto_upgrade_config
+      disable_l4_lb_firewall_reconciliation workload_alts_config network_performance_config master_ipv4_cidr_block
+      private_cluster tpu_config secret_sync_config
   azurerm_kubernetes_cluster_node_pool: &aks-pool
     harmless: >-
       kubernetes_cluster_id vnet_subnet_id pod_subnet_id type tags os_disk_type os_sku eviction_policy spot_max_price
       upgrade_settings temporary_name_for_rotation enable_node_public_ip node_public_ip_enabled node_public_ip_prefix_id
       enable_host_encryption host_encryption_enabled fips_enabled ultra_ssd_enabled scale_down_mode linux_os_config
-      proximity_placement_group_id capacity_reservation_group_id host_group_id node_network_profile kubelet_config
-      id etag e_tag resource_group type_properties_type provisioning_state power_state status node_image_version
+      proximity_placement_group_id capacity_reservation_group_id host_group_id node_network_profile kubelet_config id
+      etag e_tag resource_group type_properties_type provisioning_state power_state status node_image_version
       current_orchestrator_version kubelet_disk_type enable_encryption_at_host enable_fips enable_ultra_ssd
-      security_profile network_profile creation_data linux_osconfig
-      windows_profile workload_runtime snapshot_id gpu_driver
+      security_profile network_profile creation_data linux_osconfig windows_profile workload_runtime snapshot_id
+      gpu_driver custom_ca_trust_enabled message_of_the_day create_before_destroy vnet_subnet pod_subnet
+      upgrade_settings_blue_green
   default_node_pool: *aks-pool
   agent_pool_profile: *aks-pool
   azurerm_kubernetes_cluster:
@@ -397,8 +427,9 @@ commands:
       enable-ssm node-ami node-private-networking P node-security-groups instance-prefix instance-name disable-pod-imds
       enable-node-repair install-neuron-plugin install-nvidia-plugin nodegroup-parallelism asg-access
       external-dns-access full-ecr-access appmesh-access appmesh-preview-access alb-ingress-access with-oidc
-      support-type install-vpc-controllers dry-run vpc-cidr vpc-private-subnets vpc-public-subnets
-      vpc-from-kops-cluster vpc-nat-mode skip-outdated-addons-check verbose v color C dumpLogs d
+      support-type install-vpc-controllers dry-run vpc-cidr vpc-private-subnets vpc-public-subnets vpc-from-kops-cluster
+      vpc-nat-mode skip-outdated-addons-check verbose v color C dumpLogs d install-*
+      auto-apply-pod-identity-associations node-ami-id storage-class
   kops:
     harmless: >-
       state yes y admin-access api-loadbalancer-type api-loadbalancer-class api-public-name api-ssl-certificate
@@ -409,7 +440,8 @@ commands:
       disable-subnet-tags discovery-store dns dns-zone dry-run encrypt-etcd-storage etcd-clusters etcd-storage-type
       gce-service-account image ipv6 network-cidr network-id vpc node-image node-security-groups node-tenancy
       node-volume-type out output o project ssh-access ssh-public-key subnets target topology t utility-subnets config
-      container-runtime v
+      container-runtime v cloud-provider azure-* os-* etcd-* kubernetes-feature-gates control-plane-public-name
+      name-prefix
   gcloud:
     harmless: >-
       project quiet q async verbosity release-channel network subnetwork create-subnetwork enable-ip-alias
@@ -421,7 +453,20 @@ commands:
       max-unavailable-upgrade enable-shielded-nodes shielded-secure-boot shielded-integrity-monitoring
       no-enable-basic-auth no-issue-client-certificate enable-legacy-authorization no-enable-intra-node-visibility
       location-policy workload-metadata local-ssd-count min-cpu-platform reservation reservation-affinity gateway-api
-      enable-vertical-pod-autoscaling maintenance-window no-enable-autoscaling
+      enable-vertical-pod-autoscaling maintenance-window no-enable-autoscaling account format configuration
+      enable-image-streaming enable-gvnic enable-fast-socket enable-dataplane-v2* enable-managed-prometheus
+      no-enable-managed-prometheus enable-intra-node-visibility enable-basic-auth issue-client-certificate username
+      password no-enable-legacy-authorization no-enable-cloud-logging no-enable-cloud-monitoring
+      no-enable-stackdriver-kubernetes enable-kubernetes-alpha enable-kubernetes-unstable-apis
+      enable-master-global-access enable-dns-access enable-ip-access *enable-google-cloud-access security-posture
+      workload-vulnerability-scanning binauthz-* enable-binauthz security-group database-encryption-key
+      boot-disk-kms-key cluster-dns* fleet-project enable-fleet enable-cost-allocation enable-secret-manager
+      enable-l4-ilb-subsetting enable-multi-networking additional-*-network maintenance-* no-shielded-*
+      no-enable-shielded-nodes enable-confidential-nodes stack-type ipv6-access-type placement-* enable-*-upgrade
+      enable-pod-security-policy disable-default-snat no-enable-autoprovisioning no-enable-network-policy
+      workload-metadata-from-node logging-variant istio-config local-nvme-ssd-block metadata-from-file
+      resource-usage-bigquery-dataset enable-network-egress-metering notification-config
+      *enable-insecure-kubelet-readonly-port no-user-output-enabled
   az:
     harmless: >-
       resource-group g cluster-name subscription generate-ssh-keys ssh-key-value no-ssh-key admin-username u no-wait yes
@@ -429,8 +474,21 @@ commands:
       service-cidr dns-service-ip docker-bridge-address pod-cidr dns-name-prefix p service-principal client-secret
       enable-managed-identity assign-identity attach-acr enable-aad enable-azure-rbac aad-admin-group-object-ids
       enable-oidc-issuer enable-workload-identity enable-private-cluster node-resource-group node-osdisk-type os-sku
-      eviction-policy spot-max-price max-surge scale-down-mode outbound-type auto-upgrade-channel
-      windows-admin-username windows-admin-password
+      eviction-policy spot-max-price max-surge scale-down-mode outbound-type auto-upgrade-channel windows-admin-username
+      windows-admin-password aad-* acns-* aks-custom-headers *allowed-host-ports api-server-authorized-ip-ranges
+      apiserver-subnet-id app-routing-* *asg-ids assign-kubelet-identity azure-keyvault-kms-* *workspace-resource-id
+      grafana-resource-id *-soak-duration bootstrap-* cluster-service-load-balancer-* crg-id
+      custom-ca-trust-certificates disable-local-accounts disable-public-fqdn disable-rbac enable-rbac
+      disable-windows-outbound-nat dns-zone-resource-id drain-* edge-zone enable-ahub enable-apiserver-vnet-integration
+      enable-app-routing enable-artifact-streaming enable-azure-keyvault-kms enable-cost-analysis
+      enable-encryption-at-host enable-fips-image enable-gateway-api enable-image-cleaner enable-imds-restriction
+      enable-keda enable-node-public-ip enable-secret-rotation rotation-poll-interval enable-secure-boot
+      enable-ultra-ssd enable-vpa enable-vtpm enable-windows-gmsa enable-msi-auth-for-monitoring fqdn-subdomain
+      generate-ssh-key gmsa-* host-group-id http-proxy-config image-cleaner-interval-hours ip-families k8s-support-plan
+      kms-* kube-proxy-config linux-os-config load-balancer-* max-unavailable message-of-the-day nat-gateway-*
+      node-os-upgrade-channel node-osdisk-diskencryptionset-id node-public-ip-* nrg-lockdown-* only-show-errors
+      pod-ip-allocation-mode ppg private-dns-zone snapshot-id ssh-access upgrade-strategy appgw-* aci-subnet-name
+      uptime-sla skip-subnet-role-assignment pod-cidrs service-cidrs gpu-driver
   aws:
     harmless: cluster-name node-role region profile remote-access update-config kubernetes-version release-version output
-  kubectl: {harmless: image port dry-run output o context kubeconfig current-replicas timeout cpu-percent cpu memory}
+  kubectl: {harmless: env expose image-pull-policy command i t it stdin tty image port dry-run output o context kubeconfig current-replicas timeout cpu-percent cpu memory}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ...model.errors import InputError
 
-PROMPT = r"(?:[$%❯➜>] +|sudo +)?"  # noqa: RUF001
+PROMPT = r"(?:(?:[$%❯➜>!*-]|\d{1,2}[.)]|&&|sudo|time|if|then|do|exec|RUN) +){0,3}"  # noqa: RUF001
 ASSIGNMENT = re.compile(rf"^[ \t]*{PROMPT}(?:export +|readonly +|local +)?([A-Za-z_]\w*)=(.{{0,300}})$", re.MULTILINE)
 _PLAIN_VALUE = re.compile(r"""(["']?)([\w.,:/=-]{1,200})\1[ \t]*(?:#.*)?""")
 _VARIABLE = re.compile(r"\$(?:(\w+)|\{(\w+)(?::?[-=]([^{}$]{0,200}))?\})")

@@ -7,12 +7,9 @@ from typing import Any
 from .. import fields
 from ..fields import boolean, integer, text, texts
 from . import eksctl, kubelets, pools
-from .findings import Findings, Pool, given
-from .hcl import NOT_LITERAL, Body
+from .findings import Findings, Pasted, Pool, given
+from .hcl import Body, why_open
 from .hcl_values import is_literal, mappings
-
-Resources = dict[tuple[str, str], Body]
-"""By type and label."""
 
 # Each argument of the module that has groups, with that of their defaults, and whether EKS manages them.
 _SECTIONS = {
@@ -23,16 +20,21 @@ _SECTIONS = {
     "worker_groups": ("workers_group_defaults", False),
     "worker_groups_launch_template": ("workers_group_defaults", False),
 }
+MODULE_ARGUMENTS = {*_SECTIONS, "compute_config", "cluster_compute_config"}
+# A setting of the kubelet inside an expression that is not worked out may or may not apply.
+_CHOSEN_SETTING = re.compile(r"\$\{(?!templatefile)[^{}]{0,2000}(node-labels|with-taints|max-pods|maxPods|-reserved)")
+_AUTO_MODE = "has EKS add nodes, which a replay does not do"
+_OF_A_CLUSTER = re.compile(r"kubernetes\.io/|k8s\.io/|/etc/eks/|nodeadm|(?i:eks|k[38]s|kube)")
 _ON_DEMAND = "on_demand_percentage_above_base_capacity"
+_READ_OF_AUTO_SCALING = {
+    *("launch_template", "launch_configuration", "mixed_instances_policy", "tag", "tags", "dynamic"),
+    *("vpc_zone_identifier", "availability_zones"),
+}
 _SCRIPTS = (
     *("bootstrap_extra_args", "kubelet_extra_args", "pre_bootstrap_user_data", "post_bootstrap_user_data"),
     *("cloudinit_pre_nodeadm", "cloudinit_post_nodeadm", "user_data", "pre_userdata", "additional_userdata"),
+    *("user_data_base64", "user_data_template_path"),
 )
-
-
-def referent(resources: Resources, kind: str, reference: Any) -> Body | None:
-    found = re.search(rf"\b{kind}\.([\w-]+)", str(reference))
-    return resources.get((kind, found[1])) if found else None
 
 
 def name_or(label: str, name: Any) -> str:
@@ -44,29 +46,98 @@ def add_addons(findings: Findings, names: Iterable[str]) -> None:
     eksctl.add_addons(findings, names)
 
 
-def read_group(findings: Findings, label: str, body: Body, resources: Resources) -> None:
+def read_cluster(findings: Findings, _: str, body: Body) -> None:
+    findings.platform = "eks"
+    if body.block("compute_config", is_classified=False).get(boolean, "enabled"):
+        body.refuse("compute_config", _AUTO_MODE)
+
+
+def read_addon(findings: Findings, label: str, body: Body) -> None:
+    is_counted = is_literal(body.loose("for_each", "count"))
+    for _, each in body.copies(label) if is_counted else [(label, body)]:
+        add_addons(findings, [name_or(label, each.loose("addon_name"))])
+
+
+def read_fargate_profile(findings: Findings, label: str, body: Body) -> None:
+    for _, profile in body.copies(label):
+        _keep_selectors(findings, profile.blocks("selector"))
+
+
+def _keep_selectors(findings: Findings, selectors: list[Body]) -> None:
+    for each in selectors:
+        selector = given(namespace=each.get(text, "namespace"), labels=each.labels("labels"))
+        findings.kept["fargate"].append(Pasted(selector, each.origin))
+
+
+def read_tag(findings: Findings, _: str, body: Body) -> None:
+    """The provider asks EKS for a managed group's labels and taints, so tags that repeat those change nothing."""
+    if re.search("node-template/(resources|autoscaling-options)", repr([body.loose("for_each"), body.loose("tag")])):
+        body.refuse(
+            "aws_autoscaling_group_tag", "tells the autoscaler of a group; move the tag into the group's `tags`"
+        )
+    else:
+        findings.kinds_ignored[body.section] += 1
+
+
+def read_auto_scaling_group(findings: Findings, label: str, resource: Body) -> None:
+    """Reads it as the community's module would make it."""
+    for name, body in resource.copies(label):
+        policy = body.block("mixed_instances_policy")
+        mixed = policy.block("launch_template")
+        templates = [*body.blocks("launch_template"), *mixed.blocks("launch_template_specification")]
+        references = [each.loose("id", "name", "launch_template_id", "launch_template_name") for each in templates]
+        launcher = body.referent("aws_launch_template", next(iter(references), None)) or body.referent(
+            "aws_launch_configuration", body.loose("launch_configuration")
+        )
+        tags = [
+            {key: each.loose(key) for key in ("key", "value")} for each in (*body.blocks("tag"), *body.blocks("tags"))
+        ]
+        own = {key: body.loose(key) for key in body.arguments.keys() - _READ_OF_AUTO_SCALING}
+        own |= {"autoscaling_group_tags": tags, "subnet_ids": body.loose("vpc_zone_identifier", "availability_zones")}
+        if policy.arguments:
+            overrides = [{"instance_type": each.loose("instance_type")} for each in mixed.blocks("override")]
+            shares = next(iter(mappings(policy.loose("instances_distribution"))), {})
+            own["mixed_instances_policy"] = {"override": overrides, "instances_distribution": given(**shares)}
+            own["use_mixed_instances_policy"] = "true"
+        add_auto_scaling_group(findings, name, Body(body.scope, own, "", body.origin), launcher)
+
+
+def add_auto_scaling_group(findings: Findings, name: str, group: Body, launcher: Body | None) -> None:
+    launch = {key: launcher.loose(key) for key in launcher.arguments.keys() - {"name", "dynamic"}} if launcher else {}
+    if not _OF_A_CLUSTER.search(
+        repr([group.loose("autoscaling_group_tags"), launch.get("user_data"), launch.get("user_data_base64")])
+    ):
+        findings.notes.ignore("Auto Scaling groups that are of no cluster", name)
+        return
+    module = Body(group.scope, {"self_managed_node_groups": {name: launch | group.arguments}}, "module", group.origin)
+    read_module(findings, name, module)
+
+
+def read_group(findings: Findings, label: str, body: Body) -> None:
     scaling = body.block("scaling_config")
     sizes = {key: scaling.size(f"{word}_size") for key, word in (("size", "desired"), ("min", "min"), ("max", "max"))}
     taints = [{key: each.get(text, key) for key in ("key", "value", "effect")} for each in body.blocks("taint")]
-    pool = _pool(findings, name_or(label, body.loose("node_group_name")), body, given(**sizes), resources, by_eks=True)
+    pool = _pool(findings, name_or(label, body.loose("node_group_name")), body, given(**sizes), by_eks=True)
     pool.settings["taints"] = kubelets.taints([each for each in taints if each["key"]])
     for reference in body.blocks("launch_template"):
-        if template := referent(resources, "aws_launch_template", reference.loose("id", "name")):
+        if template := body.referent("aws_launch_template", reference.loose("id", "name")):
             pool.machine_type = pool.machine_type or template.literal(text, "instance_type")
             _read_launch_template(findings, pool, template)
-            template.loose("instance_type")
+            if not (template.is_given("instance_type") or body.is_given("instance_types")):
+                pool.machine_type = "t3.medium"
             template.classify_the_rest()
         else:
             findings.notes.guess("Launch templates that are not given change nothing of the kubelet", pool.name)
-    if not body.arguments.keys() & {"instance_types", "launch_template"}:
+    if not (body.is_given("instance_types") or body.is_given("launch_template")):
         pool.machine_type = "t3.medium"
-    addons = (each for (kind, _), each in resources.items() if kind == "aws_eks_addon")
-    eksctl.apply_cni_settings(pool, repr([each.arguments for each in addons]))
+    addons = [
+        each.scope.resolve(each.arguments.get("configuration_values")) for each in body.scope.of_type("aws_eks_addon")
+    ]
+    eksctl.apply_cni_settings(pool, repr(addons))
     findings.add_pool(pool)
 
 
-def read_module(findings: Findings, label: str, module: Body, resources: Resources) -> set[str]:
-    """Returns the names of the arguments that it has taken groups from."""
+def read_module(findings: Findings, label: str, module: Body) -> None:
     found: list[tuple[str, Any, bool]] = []
     if single := re.search(r"/(eks|self)-managed-node-group", str(module.arguments.get("source"))):
         own = {key: module.loose(key) for key in module.arguments if not re.match("source|version|cluster_|vpc_", key)}
@@ -75,7 +146,7 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
         section, defaults = module.loose(key) or {}, module.loose(defaults_key) or {}
         groups = section.values() if isinstance(section, dict) else section
         if isinstance(section, str) or not all(isinstance(each, dict) for each in (defaults, *groups)):
-            module.refuse(key, "or its defaults are not literals; write their values")
+            module.refuse(key, why_open([section, defaults]))
             continue
         entries = (
             section.items()
@@ -84,7 +155,8 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
         )
         shared = given(subnet_ids=module.loose("subnet_ids", "subnets")) | defaults
         found += [
-            (name, shared | fields.prune(each, fields.whole, path=f"{key}.{name}"), by_eks) for name, each in entries
+            (name, shared | {key: value for key, value in each.items() if value is not None}, by_eks)
+            for name, each in entries
         ]
     for _, arguments, by_eks in found if single or "eks_managed_node_groups" in module.arguments else ():
         has_template = "false" not in (arguments.get(f"{verb}_launch_template") for verb in ("use_custom", "create"))
@@ -96,18 +168,26 @@ def read_module(findings: Findings, label: str, module: Body, resources: Resourc
     for name, arguments, by_eks in found:
         body = Body(module.scope, arguments, "eks_module_group", f"{module.origin}: {name}")
         if body.get(boolean, "create") is not False:
-            pool = _module_pool(findings, name, body, resources, by_eks=by_eks)
+            pool = _module_pool(findings, name, body, by_eks=by_eks)
             eksctl.apply_cni_settings(pool, repr(addons))
             findings.add_pool(pool)
             body.classify_the_rest()
     if isinstance(addons, dict):
         add_addons(findings, addons)
-    if "true" in repr(module.loose("compute_config", "cluster_compute_config")):
-        module.refuse("compute_config", "has EKS add nodes, which a replay does not do")
-    return set(_SECTIONS)
+    _read_other_compute(findings, module)
 
 
-def _module_pool(findings: Findings, name: str, body: Body, resources: Resources, *, by_eks: bool) -> Pool:
+def _read_other_compute(findings: Findings, module: Body) -> None:
+    """Auto Mode and Fargate run pods outside the node groups."""
+    for key in ("compute_config", "cluster_compute_config"):
+        if module.block(key, is_classified=False).get(boolean, "enabled"):
+            module.refuse("compute_config", _AUTO_MODE)
+    profiles = module.loose("fargate_profiles")
+    for profile in mappings(list(profiles.values()) if isinstance(profiles, dict) else None):
+        _keep_selectors(findings, Body(module.scope, profile, "", module.origin).blocks("selectors"))
+
+
+def _module_pool(findings: Findings, name: str, body: Body, *, by_eks: bool) -> Pool:
     sizes = given(
         size=body.size("desired_size", "desired_capacity", "asg_desired_capacity"),
         min=body.size("min_size", "min_capacity", "asg_min_size"),
@@ -118,11 +198,20 @@ def _module_pool(findings: Findings, name: str, body: Body, resources: Resources
         "min": min(sizes.get("size", 1), 1),
         "max": max([3, *sizes.values()]),
     }
-    pool = _pool(
-        findings, name_or(name, body.loose("name", "node_group_name")), body, defaults | sizes, resources, by_eks=by_eks
-    )
-    if not body.arguments.keys() & {"instance_types", "instance_type"} and by_eks:
+    pool = _pool(findings, name_or(name, body.loose("name", "node_group_name")), body, defaults | sizes, by_eks=by_eks)
+    if not body.loose("instance_types", "instance_type") and by_eks:
         pool.machine_type = "t3.medium"
+    if body.get(boolean, "enable_efa_support"):
+        pool.settings["resources"] = {"vpc.amazonaws.com/efa": 1}
+        findings.notes.guess("A node has one EFA device", name)
+    if body.loose("launch_template_id"):
+        if template := body.referent("aws_launch_template", body.loose("launch_template_id")):
+            pool.machine_type = template.literal(text, "instance_type") or pool.machine_type
+            _read_launch_template(findings, pool, template)
+        else:
+            findings.notes.guess("Launch templates that are not given change nothing of the kubelet", pool.name)
+    if body.is_given("taint"):
+        findings.notes.ignore("`taint`, which the module drops: it reads `taints`")
     mix = body.loose("mixed_instances_policy")
     if body.get(boolean, "use_mixed_instances_policy"):
         _read_mix(pool, body, mix)
@@ -138,7 +227,7 @@ def _module_pool(findings: Findings, name: str, body: Body, resources: Resources
 
 def _read_mix(pool: Pool, body: Body, mix: Any) -> None:
     if not (isinstance(mix, dict) and is_literal(mix)):
-        body.refuse("mixed_instances_policy", NOT_LITERAL)
+        body.refuse("mixed_instances_policy", why_open(mix))
         return
     overrides = mappings(mix.get("override") or fields.whole(mix.get("launch_template") or {}).get("override"))
     types = [text(each["instance_type"]) for each in overrides if each.get("instance_type")]
@@ -150,9 +239,7 @@ def _list_mix(pool: Pool, types: list[str], shares: dict[str, str]) -> None:
     pool.list_types(types, shares.get("spot_allocation_strategy", "lowest-price") if is_spot else "prioritized")
 
 
-def _pool(
-    findings: Findings, name: str, body: Body, sizes: dict[str, int], resources: Resources, *, by_eks: bool
-) -> Pool:
+def _pool(findings: Findings, name: str, body: Body, sizes: dict[str, int], *, by_eks: bool) -> Pool:
     findings.platform = "eks"
     types = [*(body.literal([text], "instance_types") or ()), body.literal(text, "instance_type") or ""]
     is_spot = body.get(text, "capacity_type") == "SPOT"
@@ -180,26 +267,50 @@ def _pool(
     pool.list_types(types, eksctl.MANAGED_SPOT if is_spot else "prioritized")
     pool.open_sizes = body.open_sizes
     subnets = body.loose("subnet_ids", "subnets")
-    zones = [_zone_of(each, resources) for each in subnets] if isinstance(subnets, list) else []
+    zones = [_zone_of(body, each) for each in subnets] if isinstance(subnets, list) else _zones_of_vpc(body, subnets)
     pool.has_guessed_zones = not (zones and all(zones))
     pool.zones = eksctl.usual_zones(None, len(zones) or 3) if pool.has_guessed_zones else list(dict.fromkeys(zones))
     return pool
 
 
-def _zone_of(subnet: Any, resources: Resources) -> str:
-    """People name a subnet after its zone."""
-    known = referent(resources, "aws_subnet", subnet)
-    spelt = str(known.loose("availability_zone") if known else subnet).replace("_", "-")
-    found = eksctl.AWS_ZONE.search(spelt)
+def _zones_of_vpc(body: Body, subnets: Any) -> list[str]:
+    """The community's VPC module puts its subnets into its `azs` in turn."""
+    output = re.fullmatch(r"\$\{module\.[\w-]+\.(\w+_subnets)(?:\.(\d+))?\}", str(subnets))
+    vpc = body.referent("module", subnets) if output else None
+    if not (output and vpc):
+        return []
+    zones, ranges = vpc.loose("azs"), vpc.loose(output[1])
+    if not (isinstance(zones, list) and zones):
+        return [""] * min(len(ranges), 3) if isinstance(ranges, list) and not output[2] else []
+    numbers = [int(output[2])] if output[2] else range(len(ranges if isinstance(ranges, list) else zones))
+    return [_zone_in(zones[number % len(zones)]) for number in numbers]
+
+
+def _zone_in(name: Any) -> str:
+    found = eksctl.AWS_ZONE.search(str(name).replace("_", "-"))
     return found[0] if found else ""
 
 
+def _zone_of(body: Body, subnet: Any) -> str:
+    """People name a subnet after its zone."""
+    known = body.referent("aws_subnet", subnet)
+    return next(iter(_zones_of_vpc(body, subnet)), "") or _zone_in(
+        known.loose("availability_zone") if known else subnet
+    )
+
+
 def _read_launch_template(findings: Findings, pool: Pool, body: Body) -> None:
-    devices = re.findall(r"'volume_size': '(\d+)'", repr(body.loose("block_device_mappings")))
+    devices = re.findall(
+        r"'volume_size': '(\d+)'", repr([body.loose("block_device_mappings"), body.loose("root_block_device")])
+    )
     pool.disk = f"{max(map(int, devices))}Gi" if devices else pool.disk
     for key in _SCRIPTS:
         script = body.loose(key) or ""
         parts = [script] if isinstance(script, str) else [str(each.get("content")) for each in mappings(script)]
-        kubelets.read_script(findings, pool.kubelet, "\n".join(parts), key, body.origin)
-        if re.search(r"file(base64)?\(", str(script)):
+        written = "\n".join(parts)
+        if _CHOSEN_SETTING.search(written):
+            body.refuse(key, why_open(written))
+            continue
+        kubelets.read_script(findings, pool.kubelet, written, key, body.origin)
+        if written.startswith("${") or re.search(r"file(base64)?\(", written) or (script and key.endswith("path")):
             findings.notes.guess("User data that is not given changes nothing of the kubelet", pool.name)

@@ -5,9 +5,10 @@ from typing import Any
 
 from ...kube.objects import Object
 from ...model import documents
+from ...model.errors import InputError
 from . import schemas
 from .findings import Findings, Pasted
-from .hcl import NOT_LITERAL, Body
+from .hcl import Body, why_open
 from .hcl_values import is_literal, mappings
 
 _KINDS = {
@@ -15,7 +16,7 @@ _KINDS = {
     for kind in (
         *("CronJob", "DaemonSet", "Deployment", "HorizontalPodAutoscaler", "Job", "LimitRange", "Pod"),
         *("PodDisruptionBudget", "PriorityClass", "ReplicationController", "ResourceQuota", "StatefulSet"),
-        "PersistentVolumeClaim",
+        *("ConfigMap", "PersistentVolumeClaim"),
     )
 }
 _RAW = ("kubectl_manifest", "kubernetes_manifest")
@@ -26,7 +27,9 @@ _LISTS = {
     **dict.fromkeys(("match_expressions", "match_fields", "preferred_during_scheduling_ignored_during_execution"), ""),
 }
 _MAPS = ("labels", "annotations", "match_labels", "node_selector", "requests", "limits")
-_OF_NO_WEIGHT = re.compile(r"env|env_from|volume_mount|\w+_probe|\w*security_context|lifecycle|metric|behavior")
+_OF_NO_WEIGHT = re.compile(
+    r"env|env_from|volume_mount|\w+_probe|\w*security_context|lifecycle|metric|behavior|image_pull_secrets"
+)
 _OF_TERRAFORM = re.compile(r"dynamic|depends_on|provider|count|for_each|timeouts|wait_for_\w+")
 
 
@@ -40,20 +43,35 @@ def is_object(resource_type: str) -> bool:
 
 
 def read(findings: Findings, resource_type: str, label: str, resource: Body) -> None:
-    written = re.search(r"""\bkind['"]?: *['"]?(\w+)""", str(resource.loose("yaml_body", "manifest")))
+    written = re.search(
+        r"""\bkind['"]?: *['"]?(\w+)""", str(resource.arguments.get("yaml_body") or resource.arguments.get("manifest"))
+    )
     if written and schemas.is_harmless("kinds", written[1]):
         findings.kinds_ignored[written[1]] += 1
+        return
+    if _kind(resource_type) == "ConfigMap" and "autoscaler" not in repr(resource.loose("metadata")):
+        findings.kinds_ignored["ConfigMap"] += 1
         return
     for name, body in resource.copies(label):
         if kind := _kind(resource_type):
             found = [_named(_fields(body, ""), name) | {"kind": kind}]
         elif isinstance(manifest := body.loose("yaml_body", "manifest"), str):
-            if manifest.startswith("${"):
-                findings.refuse(resource_type, f"{body.origin} {NOT_LITERAL}")
-            found = documents.parse("" if manifest.startswith("${") else manifest, body.origin)
+            found = _parsed(findings, resource_type, manifest, body.origin)
         else:
             found = mappings(manifest)
         findings.kept["objects"] += [Pasted(each, body.origin) for each in found]
+
+
+def _parsed(findings: Findings, resource_type: str, manifest: str, origin: str) -> list[Any]:
+    try:
+        if not manifest.startswith("${"):
+            return documents.parse(manifest, origin)
+    except InputError:
+        if is_literal(manifest):
+            raise
+    reason = "applies a file; add it, and leave this out" if "file(" in manifest else why_open(manifest)
+    findings.refuse(resource_type, f"{origin} {reason}")
+    return []
 
 
 def _named(item: Object, label: str) -> Object:

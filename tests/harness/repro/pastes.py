@@ -2,6 +2,7 @@
 
 import yaml
 
+TYPE = "node.kubernetes.io/instance-type"
 ZONE = "topology.kubernetes.io/zone"
 WEB = """
 kind: Deployment
@@ -33,6 +34,10 @@ def listed(*items):
 
 def groups(reading):
     return {group.name: group for group in reading.scenario.node_groups}
+
+
+def summary(reading):
+    return {name: (each.labels.get(TYPE), each.size, each.min, each.max) for name, each in groups(reading).items()}
 
 
 def said(reading):

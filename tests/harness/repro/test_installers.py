@@ -12,15 +12,10 @@ from scalecheck.repro.readers import assembly, recognition, text
 from scalecheck.repro.readers.findings import Findings
 from scalecheck.repro.readers.machines import MachineTypes
 
-from .pastes import WEB, deployment, groups, listed, made
+from .pastes import WEB, deployment, eksctl, groups, listed, made, summary
 
-TYPE = "node.kubernetes.io/instance-type"
 POOL = 'resource "aws_eks_node_group" "a" {\n%s\n}\n'
 SCALING = "scaling_config {\n min_size = %s\n max_size = %s\n}"
-
-
-def summary(reading):
-    return {name: (each.labels.get(TYPE), each.size, each.min, each.max) for name, each in groups(reading).items()}
 
 
 INSTALLERS = {
@@ -45,6 +40,20 @@ INSTALLERS = {
     "az": (
         "az aks nodepool add -n a -s Standard_D2_v2 -c 1 --enable-cluster-autoscaler --min-count 0 --max-count 2\n",
         {"a": ("Standard_D2_v2", 1, 0, 2)},
+    ),
+    "gcloud-in-a-region": (
+        "time gcloud --quiet container clusters create x --region $REGION --num-nodes 1\n"
+        "gcloud container node-pools create a --cluster x --num-nodes 2\n",
+        {"default-pool": ("e2-medium", 3, 3, 3), "a": ("e2-medium", 6, 6, 6)},
+    ),
+    "gcloud-updated": (
+        "gcloud container clusters create x --zone us-east1-b\n"
+        "gcloud container clusters update x --enable-autoscaling --min-nodes 1 --max-nodes 5\n",
+        {"default-pool": ("e2-medium", 3, 1, 5)},
+    ),
+    "az-scaled": (
+        "az aks create -n x --enable-addons monitoring\naz aks scale -n x --node-count 5\n",
+        {"nodepool1": ("Standard_DS2_v2", 5, 5, 5)},
     ),
     "aws": (
         "aws eks create-nodegroup --nodegroup-name a --scaling-config minSize=1,maxSize=3,desiredSize=2\n",
@@ -159,6 +168,8 @@ def test_a_command_inside_a_pod_is_that_pods_own(paste):
         ("N=1\nif x; then\n  N=2\nfi\neksctl create cluster --nodes $N\n", "nodes"),
         ("eksctl create cluster --nodes 1\neksctl create cluster --nodes 2\n", "clusters"),
         ("kops create cluster --zones us-east-1a --networking novelty", "novelty"),
+        ("eksctl scale nodegroup --name other --nodes 3", "commands"),
+        (eksctl({"name": "a"}) + "---\n" + eksctl({"name": "b"}).replace("demo", "other"), "clusters"),
         ("kubectl taint nodes a b=c:NoSchedule", "commands"),
         (f"kubectl scale deploy other --replicas 3{WEB}", "commands"),
         ("helm install ca autoscaler/cluster-autoscaler -f mine.yaml", "values"),

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scalecheck.model.errors import InputError
-from scalecheck.repro.readers import assembly, hcl_values, recognition, text
+from scalecheck.repro.readers import assembly, hcl_syntax, recognition, text
 from scalecheck.repro.readers.findings import Findings
 from scalecheck.repro.readers.machines import MachineTypes
 
@@ -204,7 +204,7 @@ DOUBLING = "".join(f" a{n + 1} = [local.a{n}, local.a{n}]\n" for n in range(30))
             f'locals {{\n a0 = 1\n{DOUBLING}}}\nresource "aws_eks_node_group" "a" {{\n labels = local.a30\n}}\n',
             "expanded",
         ),
-        ("locals {\n" + " " * hcl_values.MAX_BYTES + "}\n", "larger than the limit"),
+        ("locals {\n" + " " * hcl_syntax.MAX_BYTES + "}\n", "larger than the limit"),
         ("locals {\n a = " + "[" * 3000 + "]" * 3000 + "\n}\n", "nested too deeply"),
         ('locals {\n a = 1\n b = = "\n}\n', "line 3: this is not valid Terraform"),
     ],
