@@ -56,7 +56,7 @@ class Kubelets:
         def create() -> None:
             # Static pods come first, as on a real node, so that the scheduler never gives their room away.
             for name, cpu in machine.static_pods.items():
-                self._api.create(pods.mirror_pod(name, machine.name, cpu))
+                self._api.create(pods.mirror_pod(name, machine.name, cpu, machine.group.static_pod_memory.get(name)))
             if seconds(faults.driver_delay):
                 self.csi.hold_back(machine.name)
             else:

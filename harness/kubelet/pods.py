@@ -20,8 +20,9 @@ def run_time(pod: Object) -> float:
     return seconds(pod["metadata"].get("annotations", {}).get(RUN_TIME_ANNOTATION, FOREVER))
 
 
-def mirror_pod(name: str, node: str, cpu: Quantity) -> Object:
+def mirror_pod(name: str, node: str, cpu: Quantity, memory: Quantity | None = None) -> Object:
     """How a kubelet shows one of its static pods in the API."""
+    requests = {"cpu": str(cpu)} | ({"memory": str(memory)} if memory else {})
     marks = {"kubernetes.io/config.mirror": name, "kubernetes.io/config.source": "file"}
     return {
         "apiVersion": "v1",
@@ -31,7 +32,7 @@ def mirror_pod(name: str, node: str, cpu: Quantity) -> Object:
             "nodeName": node,
             "priorityClassName": "system-node-critical",
             "tolerations": [{"operator": "Exists", "effect": "NoExecute"}],
-            "containers": [{"name": name, "image": IMAGE, "resources": {"requests": {"cpu": str(cpu)}}}],
+            "containers": [{"name": name, "image": IMAGE, "resources": {"requests": requests}}],
         },
     }
 

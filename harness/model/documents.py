@@ -40,13 +40,21 @@ def convert(document: Any, schema: type[Schema], origin: str, *, version: int) -
         raise InputError(f"{origin}: {error}") from None
 
 
-def parse(data: bytes | str, origin: str, *, first_line: int = 1, max_values: int = MAX_VALUES) -> list[Any]:
+def parse(
+    data: bytes | str,
+    origin: str,
+    *,
+    first_line: int = 1,
+    max_values: int = MAX_VALUES,
+    repeats: list[str] | None = None,
+) -> list[Any]:
     """The documents that are not empty.
 
     Scalars stay as typed, for a schema to interpret: the label `no` stays text, and `1.30` keeps its zero.
+    With `repeats`, a key that is given twice has its later value and is added to that list, instead of being refused.
     """
     try:
-        return _Builder(data, max_values).documents()
+        return _Builder(data, max_values, repeats).documents()
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + first_line}" if error.problem_mark else ""
         is_stray = "cannot start any token" in str(error.problem)
@@ -64,7 +72,8 @@ class _Builder:
     PyYAML's own loader has no limits, and takes several times as long over a cluster's dump.
     """
 
-    def __init__(self, data: bytes | str, max_values: int) -> None:
+    def __init__(self, data: bytes | str, max_values: int, repeats: list[str] | None) -> None:
+        self._repeats = repeats
         self._loader = yaml.CSafeLoader(data)
         self._next: Callable[[], Any] = self._loader.get_event
         self._max_values = max_values
@@ -113,7 +122,10 @@ class _Builder:
             if key == "<<":
                 bases[:0] = value if isinstance(value, list) else [value]
             elif built.setdefault(sys.intern(key), value) is not value and built[key] != value:
-                raise _refusal(event, f"the key `{key}` is given twice")
+                if self._repeats is None:
+                    raise _refusal(event, f"the key `{key}` is given twice")
+                self._repeats.append(key)
+                built[key] = value
         if not bases:
             return built
         if not all(isinstance(base, dict) for base in bases):

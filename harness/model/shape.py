@@ -156,6 +156,8 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
     """Capacity that is not allocatable."""
     static_pods: dict[str, Quantity] = {}
     """The CPU request of each static pod that a new node starts with, by name."""
+    static_pod_memory: dict[str, Quantity] = {}
+    """The memory request of those that have one."""
     zone: str | None = None
     zones: list[str] = []
     """For a group that spans zones. Each new machine goes to the one that has the fewest."""
@@ -173,7 +175,9 @@ class NodeGroup(_Strict, frozen=True, kw_only=True):
         if not _GROUP_NAME.fullmatch(self.name):
             raise ValueError(f"`name`: {self.name!r} must be 1 to 40 lower-case letters, digits or inner hyphens")
         self._check(amount, "size", "min", "cpu", "memory", "pods", "gpus", "resources", "reserved", "price")
-        self._check(amount, "static_pods")
+        self._check(amount, "static_pods", "static_pod_memory")
+        if self.static_pod_memory.keys() - self.static_pods.keys():
+            raise ValueError("`staticPodMemory` names a pod that `staticPods` does not have")
         self._check(parse_taint, "taints")
         if not all(map(_GROUP_NAME.fullmatch, self.static_pods)):
             raise ValueError("`staticPods`: a name must be 1 to 40 lower-case letters, digits or inner hyphens")

@@ -18,7 +18,7 @@ _IDENTIFYING = re.compile(
 _DOMAIN = re.compile(r"(?<=[A-Za-z0-9]\.)(?:[A-Za-z0-9-]{1,63}\.){1,20}[A-Za-z]{2,63}(?![\w./-])")
 _QUANTITIES = {
     *("allocatable", "capacity", "cpu", "faults", "limits", "memory", "reserved", "resourcePolicy", "resources"),
-    *("staticPods", "status", "usage"),
+    *("staticPodMemory", "staticPods", "status", "usage"),
 }
 _PLATFORM_LABEL = re.compile(r"(beta\.|node\.)?kubernetes\.io/(os|arch|instance-type)")
 # Releases overlook different ones of these when they compare groups, so a stand-in for the key would not do.

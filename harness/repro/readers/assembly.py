@@ -75,6 +75,7 @@ def _finish_reading(findings: Findings, machines: MachineTypes, node_groups: Seq
     """Reads what had to wait for the other files."""
     with blaming("the input as a whole"):
         terraform.finish(findings)
+        cluster_api.add_resources(findings)
         recognition.read_inner_objects(findings)
     kops.finish(findings, machines)
     for finish in (cluster_api.finish, chart.finish, describe.finish, custom_resources.finish):

@@ -27,7 +27,9 @@ _OF_AUTO_SCALING = {"vpczone_identifier": "subnet_ids", "availability_zones": "s
 def read(findings: Findings, block: Block) -> None:
     if len(block.text) > _MAX_BYTES:
         raise InputError(f"{block.origin}: larger than the limit of {_MAX_BYTES // 2**20} MiB for CloudFormation")
-    for document in mappings(text.parse(dataclasses.replace(block, text=_without_tags(text.tidy(block.text))))):
+    for document in mappings(
+        text.parse(dataclasses.replace(block, text=_without_tags(text.tidy(block.text))), findings.notes)
+    ):
         with blaming(block.origin):
             _read_template(findings, document, block.origin)
 

@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...kube.objects import Object
+from ...model import documents
 from ...model.shape import GPU_RESOURCE
 from ..fields import Form, as_given, boolean, integer, labels, pick, quantity, text, texts, unread, whole
-from . import kubelets, pools, schemas, shell
+from . import kubelets, platforms, pools, schemas, shell
 from .findings import Findings, Pasted, PlatformName, Pool, blaming, given
 from .hcl_values import mappings
 
 GROUP_KINDS = ("machinedeployment", "machinepool", "machineset")
+
+SIZE_KEY = r"[\w.-]{1,60}/cluster-api-autoscaler-node-group-m..-size"
 
 _SIZE = re.compile(r".*/cluster-api-autoscaler-node-group-(min|max)-size")
 _CAPACITY = "capacity.cluster-autoscaler.kubernetes.io/"
@@ -103,6 +106,33 @@ def read_group(findings: Findings, item: Object, origin: str) -> None:
     group = spec | machine | {"name": metadata.get("name", "machines"), "marks": metadata.get("annotations", {})}
     copied = _propagated(template.get("metadata", {})) | machine.get("metadata", {}).get("labels", {})
     findings.kept["cluster api group"].append(Pasted(group | {"labels": copied}, origin))
+
+
+def read_annotations(findings: Findings, part: Object, origin: str) -> bool:
+    """Reads the autoscaler's annotations of a group, if they are pasted without it."""
+    if is_of_a_group := any(map(_SIZE.fullmatch, part)):
+        metadata = {"name": f"group-{len(findings.kept['cluster api group']) + 1}", "annotations": part}
+        read_group(findings, {"kind": "MachineDeployment", "metadata": metadata}, origin)
+    return is_of_a_group
+
+
+def read_resource_set(findings: Findings, item: Object, origin: str) -> None:
+    resources = mappings(pick(item, {"spec": whole}).get("spec", {}).get("resources"))
+    findings.kept["cluster resources"] += [Pasted(each, origin) for each in resources]
+
+
+def add_resources(findings: Findings) -> None:
+    """A ClusterResourceSet installs the manifests that ConfigMaps hold. Their DaemonSets take room on every node."""
+    held = {each.item["name"]: each for each in findings.kept["config maps"]}
+    for name in dict.fromkeys(str(each.item.get("name")) for each in findings.kept["cluster resources"]):
+        if name not in held:
+            findings.notes.guess(platforms.UNSIZED_ADDONS, name[:253])
+            continue
+        findings.notes.guess("Of what a ClusterResourceSet installs, only DaemonSets run on the workers", name)
+        for manifests in held[name].item["data"].values():
+            parsed = documents.parse(text(manifests or ""), f"{held[name].origin}: {name}", repeats=[])
+            daemons = (each for each in mappings(parsed) if each.get("kind") == "DaemonSet")
+            findings.kept["objects"] += [Pasted(each, held[name].origin) for each in daemons]
 
 
 def read_cluster(findings: Findings, item: Object, origin: str) -> None:

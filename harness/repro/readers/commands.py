@@ -38,6 +38,7 @@ _COMMAND = re.compile(
     rf"(?:^(?P<indent>\s*){shell.PROMPT}|`{shell.PROMPT})"
     rf"(?:(?P<name>{_CREATING}|{_RESIZING})|(?P<other>{_CHANGING}))(?= )"
 )
+_GCLOUD_PLACE = re.compile(r"""^[^#]*\bgcloud +config +set +compute/(zone|region) +["']?([\w${}-]+)""")
 _HELM_FILE = re.compile(r"\bhelm +(?:install|upgrade|template) (?=.*cluster-autoscaler).* (?:-f|--values)[ =](?!-)")
 _KOPS_FILE = re.compile(r"\bkops +(?:replace|create) .*(?:-f|--filename)[ =](?!-)")
 _TOOL = re.compile(r"\b(?:eksctl|kops|gcloud|az|aws|kubectl|helm) ")
@@ -66,7 +67,11 @@ def take(findings: Findings, block: Block, *, is_structured: bool) -> Block:
     lines = block.text.split("\n")
     for numbers, line in shell.logical_lines(block.text):
         found = _COMMAND.search(line[:300]) if _TOOL.search(line) else None
-        if _HELM_FILE.search(line[:1000]):
+        if place := _GCLOUD_PLACE.search(line[:300]):
+            findings.kept[f"gcloud {place[1]}"] = [
+                Pasted({"location": shell.expand(place[2], findings.shell_variables)}, "")
+            ]
+        elif _HELM_FILE.search(line[:1000]):
             findings.kept["values elsewhere"].append(Pasted({"key": "values"}, f"{block.origin}: helm"))
         elif _KOPS_FILE.search(line[:300]):
             findings.kept["kops files"].append(Pasted({}, f"{block.file}, line {block.first_line + numbers.start}"))
@@ -88,6 +93,8 @@ def _read(findings: Findings, found: re.Match[str], rest: str, origin: str) -> b
         return True
     name = found["name"]
     tool = name.split()[0]
+    # These take no value, and often stand before the name.
+    rest = re.sub(r" (-i|-t|-it|--tty|--stdin|--expose)(?= )", "", rest) if tool == "kubectl" else rest
     # What follows two dashes is a container's own command.
     command = shell.parse(
         " ".join([rest.partition(" -- ")[0], *re.findall(r"-n +\S+", name)]), origin, takes_lists=tool in ("az", "aws")
@@ -98,7 +105,7 @@ def _read(findings: Findings, found: re.Match[str], rest: str, origin: str) -> b
     if len(findings.kept["commands"]) > _MOST_COMMANDS:
         raise ValueError(f"more than {_MOST_COMMANDS} commands")
     if tool != "kubectl" and re.search(r" (scale|resize|update)\b", name):
-        resizing.read(findings, tool, _placed(findings, tool, command, origin), origin)
+        resizing.read(findings, tool, _placed(findings, tool, command, origin) | {"isOfPool": "pool" in name}, origin)
         return True
     if is_cluster := bool(re.search(r"cluster|aks +create", name)):
         findings.kept["cluster commands"].append(Pasted({}, origin))
@@ -194,6 +201,10 @@ def _read_gcloud(findings: Findings, given: Object, origin: str) -> None:
     if "cluster_autoscaling" in given:
         profile = given["cluster_autoscaling"].get("autoscaling_profile") or ""
         given["cluster_autoscaling"]["autoscaling_profile"] = profile.upper().replace("-", "_")
+    # gcloud prefers the zone of its configuration to the region.
+    for key in ("zone", "region") if given["isNew"] or not findings.kept["gcloud cluster"] else ():
+        for each in findings.kept[f"gcloud {key}"]:
+            given.setdefault("location", f"${{{key}}}" if "$" in each.item["location"] else each.item["location"])
     body = Body(Scope(findings), {"initial_node_count": 3} | given, "", origin)
     for earlier in findings.kept["gcloud cluster"]:
         body.scope.instances["google_container_cluster.own"] = Instance(body.scope, earlier.item, origin)

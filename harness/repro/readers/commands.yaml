@@ -83,10 +83,11 @@ az:
   enable-asm enable-azure-service-mesh: service_mesh_profile?
   enable-acns enable-blob-driver enable-pod-identity: other_agents?
   network-dataplane: network_profile.network_data_plane
-  node-provisioning-mode: node_provisioning_profile.mode
+  node-provisioning-mode sku: node_provisioning_profile.mode
   cluster-autoscaler-profile ca-profile: profile{}
   node-count c: pool.node_count
   enable-cluster-autoscaler update-cluster-autoscaler e: pool.auto_scaling_enabled?
+  disable-cluster-autoscaler d: is_fixed?
   min-count: pool.min_count
   max-count: pool.max_count
   node-vm-size s: pool.vm_size

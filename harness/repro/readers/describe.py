@@ -71,6 +71,8 @@ def read(findings: Findings, text: str, origin: str) -> None:
         containers = [_container(each) for each in top["Pod Template"]["Containers"].children]
         if kubernetes.runs_a_subject(findings, {"containers": containers}, origin):
             findings.notes.ignore("Read for their flags, and not deployed", origin)
+        elif "Endpoints" in keys or {"No resource quota.", "No LimitRange resource."} <= keys:
+            findings.notes.ignore("Descriptions of Services, and of Namespaces without limits", origin)
         elif keys & {"Pod Template", "Selector"}:
             findings.refuse(
                 WAIVER, f"{origin}: `describe` leaves out part of a controller; ask for `kubectl get -o yaml`"

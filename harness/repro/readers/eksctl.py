@@ -200,7 +200,9 @@ def _choose_zones(pool: Pool, cluster: Object, group: Object) -> None:
     zones = group.get("availabilityZones") or group.get("localZones") or of_subnets or of_cluster
     region = cluster.get("metadata", {}).get("region")
     pool.has_guessed_zones = not zones
-    pool.zones = list(dict.fromkeys(zones or usual_zones(region, len(chosen) or (2 if region == "us-east-1" else 3))))
+    pool.zones = list(
+        dict.fromkeys(zones or usual_zones(region, len(chosen) or (2 if region in ("us-east-1", "us-west-1") else 3)))
+    )
 
 
 def _configure_kubelet(findings: Findings, pool: Pool, cluster: Object, group: Object) -> None:

@@ -88,7 +88,12 @@ class Body:
 
     def get(self, form: _Conversion, *keys: str) -> Any:
         """The same, but one that is not a literal is refused."""
-        if (value := self.literal(form, *keys)) is None and self.loose(*keys):
+        try:
+            value = self.literal(form, *keys)
+        except fields.FieldError as error:
+            self.scope.findings.refuse(self._given(keys), f"{self.origin}: {error}")
+            return None
+        if value is None and self.loose(*keys):
             self.refuse(self._given(keys), why_open(self.loose(*keys)))
         return value
 

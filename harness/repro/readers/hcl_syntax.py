@@ -93,7 +93,7 @@ class _Source:
     def _body(self, tree: Any) -> Object:
         self._descend()
         found: Object = {}
-        arguments = set()
+        arguments = set[str]()
         for item in _branches(tree):
             first, *labels, last = _branches(item)
             name = _word(first)

@@ -1,6 +1,7 @@
 """Reads a kubelet's settings, from its configuration or from a script that starts it."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from ...kube.objects import Object
@@ -70,9 +71,22 @@ def configure(findings: Findings, kubelet: Kubelet, configuration: Any, origin: 
     kubelet.taints += [taint for key in ("taints", "nodeTaints", "registerWithTaints") for taint in read.get(key, ())]
 
 
+def _branches(script: str) -> Iterator[str]:
+    """The lines that a shell runs only under a condition."""
+    depth = 0
+    for line in script.split("\n"):
+        depth += len(re.findall(r"(?:^|;) {0,40}(?:if|case) ", line.lstrip()))
+        if depth:
+            yield line
+        depth = max(depth - len(re.findall(r"(?:^|;) {0,40}(?:fi|esac)\b", line.lstrip())), 0)
+
+
 def read_script(findings: Findings, kubelet: Kubelet, script: str, field: str, origin: str) -> None:
     """The script is searched, never run. A setting that is there in a form that is not understood is refused."""
     script = _COMMENT.sub("", script)
+    if any(_FLAG.search(each) or _MAX_PODS.search(each) for each in _branches(script)):
+        findings.refuse(field, f"{origin}: `{field}` sets the kubelet's flags under a condition; keep those that apply")
+        return
     for name, value in _FLAG.findall(script):
         # The installer's own variables hold the labels and taints that its configuration has already.
         parts = ",".join(part for part in value.split(",") if not re.fullmatch(r"\$\{?NODE_(LABELS|TAINTS)\}?", part))

@@ -250,6 +250,7 @@ def _read_config_map(findings: Findings, document: Object, origin: str) -> None:
         status.read_text(findings, text(data["status"]), origin)
     elif not chart.read_wrapped(findings, data, origin):
         findings.kinds_ignored["ConfigMap"] += 1
+        findings.kept["config maps"].append(Pasted({"name": name, "data": data}, origin))
 
 
 def _read_metrics(findings: Findings, document: Object, origin: str) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from ...kube.objects import Object
 from ...model.units import amount, quantity_text
 from ..fields import REQUIRED
-from ..format import NodeState, Workload
+from ..format import Workload
 from . import platforms
 from .findings import Findings
 from .groups import Layout
@@ -32,7 +32,7 @@ def of_platforms(findings: Findings, layout: Layout, made: list[Workload]) -> li
                 continue
             findings.notes.guess("Each node runs its platform's own pods", f"{name} ({requests[0]})")
             if name == platforms.KUBE_PROXY and platform in platforms.WITH_STATIC_PROXY:
-                added += _static(findings, layout, names, name, requests)
+                added += _static(layout, names, name, requests)
             else:
                 is_taken = any(each.kind == "DaemonSet" and each.name == name for each in added)
                 added.append(_daemon_set(layout, names, f"{name}-{platform}" if is_taken else name, requests))
@@ -59,14 +59,12 @@ def _daemon_set(layout: Layout, names: list[str], name: str, requests: tuple[str
     return Workload(kind="DaemonSet", namespace=_NAMESPACE, name=name, template={"spec": spec})
 
 
-def _static(
-    findings: Findings, layout: Layout, names: list[str], name: str, requests: tuple[str, str]
-) -> list[Workload]:
+def _static(layout: Layout, names: list[str], name: str, requests: tuple[str, str]) -> list[Workload]:
     homes = [
         f"{group.name}-{number + 1}" for group in layout.groups if group.name in names for number in range(group.size)
     ]
     for each in names:
-        _put_on_new_nodes(findings, layout, each, name, requests)
+        _put_on_new_nodes(layout, each, name, requests)
     template = {"metadata": {"annotations": {MIRROR_ANNOTATION: "true"}}, "spec": _spec(requests)}
     settings: Object = {"nodes": homes, "replicas": len(homes), "template": template}
     return [Workload(kind="Pod", namespace=_NAMESPACE, name=f"{name}-{names[0]}", **settings)] if homes else []
@@ -92,23 +90,15 @@ def carry_static_pods_over(findings: Findings, layout: Layout, made: list[Worklo
                 sum((amount(each.get(resource, 0)) for each in requests[group, name]), amount(0))
                 for resource in ("cpu", "memory")
             )
-            _put_on_new_nodes(findings, layout, group, name, (quantity_text(cpu), quantity_text(memory)))
+            _put_on_new_nodes(layout, group, name, (quantity_text(cpu), quantity_text(memory)))
 
 
-def _put_on_new_nodes(
-    findings: Findings, layout: Layout, group_name: str, name: str, requests: tuple[str, str]
-) -> None:
-    """A group's static pods request only CPU, so their memory is taken from what its new nodes offer."""
+def _put_on_new_nodes(layout: Layout, group_name: str, name: str, requests: tuple[str, str]) -> None:
     number, group = next(each for each in enumerate(layout.groups) if each[1].name == group_name)
-    if not group.managed:
-        return
-    reserved = dict(group.reserved)
-    if memory := amount(requests[1]):
-        findings.notes.guess("On new nodes, the memory of these static pods counts as reserved", name)
-        held = amount(reserved.get("memory", 0))
-        reserved["memory"] = quantity_text(min(held + memory, amount(group.memory)))
-        for node in range(group.size):
-            state = layout.states.setdefault(f"{group_name}-{node + 1}", NodeState())
-            state.allocatable.setdefault("memory", quantity_text(amount(group.memory) - held))
-    static_pods = group.static_pods | {name: requests[0]}
-    layout.groups[number] = msgspec.structs.replace(group, static_pods=static_pods, reserved=reserved)
+    if group.managed:
+        cpu, memory = requests
+        layout.groups[number] = msgspec.structs.replace(
+            group,
+            static_pods=group.static_pods | {name: cpu},
+            static_pod_memory=group.static_pod_memory | ({name: memory} if amount(memory) else {}),
+        )

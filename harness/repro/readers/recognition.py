@@ -39,6 +39,7 @@ _TELLTALE_KEYS = (
     *("nodeGroups", "managedNodeGroups", "clusterAutoscaler", "networking", "machineType", "priorities"),
     *("scalingConfig", "agentPoolProfiles", "vmSize"),
     *arguments.AS_KEYS,
+    cluster_api.SIZE_KEY,
     *chart.KEYS,
     *eksctl.GROUP_KEYS,
     *fragments.KEYS,
@@ -49,9 +50,10 @@ _STRUCTURED = re.compile(
 )
 _BEARING_KEY = re.compile(
     r"""(?im)^[ \t-]{0,80}["']?(m(?:in|ax)_?(?:size|count|nodes)|(?:instance|machine|vm)_?(?:types?|size)|"""
+    r"""m(?:in|ax)_?(?:instances|capacity|replicas)|node_?(?:labels|taints|pools)|"""
     r"""replicas|replicaCount|taints|topologyKey|node-selectors|requests|maxUnavailable)["']? {0,40}[:=]|"""
     r"""(?<![a-z])(m(?:in|ax)_?node_?count|agent_?vm_?size|scale_?down_?[a-z_]{1,40})["']? {0,40}[:=] ?\S|"""
-    r"(node-template/|--register-with-taints|--node-labels|"
+    r"(node-template/|extraArgs\.[a-z-]+\\?\"|autoscaler-node-group-m..-size\W{1,4}\d|--register-with-taints|--node-labels|"
     r"--(?:node-count|num-nodes|min-nodes|max-nodes|nodes-m(?:in|ax))[ =]\d|"
     r"--(?:node-type|node-size|node-vm-size)(?=[ =][\w$]+[._]))"
 )
@@ -78,8 +80,15 @@ def read_blocks(findings: Findings, blocks: list[Block], name: str) -> None:
             continue
         if block.is_prose or (block.is_loose and not _is_structured(block.text)):
             _read_prose(findings, block)
-        elif not _read_block(findings, block):
-            _pass_over(findings, block.text, block.origin)
+            continue
+        try:
+            if not _read_block(findings, block):
+                _pass_over(findings, block.text, block.origin)
+        except InputError as error:
+            if not block.is_fenced:
+                raise
+            # A report has other blocks, which may be enough.
+            findings.refuse("unread", str(error))
     read_inner_objects(findings)
 
 
@@ -191,7 +200,7 @@ def _read_lines(findings: Findings, lines: str, origin: str) -> bool:
 
 
 def _read_documents(findings: Findings, block: Block) -> bool:
-    parsed = text.parse(block)
+    parsed = text.parse(block, findings.notes)
     recognised = [
         _read_lines(findings, document.replace(" \\ ", " "), block.origin)
         if isinstance(document, str)
@@ -292,6 +301,7 @@ def _reader_of_kind(kind: str, api_version: str, spec: Any) -> Reader | None:
 _BY_KIND: dict[str, Reader] = {
     "instancegroup": kops.read_group,
     "clusterconfig": eksctl.read,
+    "clusterresourceset": cluster_api.read_resource_set,
     **dict.fromkeys(cluster_api.GROUP_KINDS, cluster_api.read_group),
     **kubernetes.READERS,
 }
@@ -303,7 +313,7 @@ def _read_fragment(findings: Findings, document: Object, origin: str, depth: int
     if spec.keys() & {"workers", "machineDeployments", "topology"} and "'machineDeployments'" in repr(spec):
         topology = spec.get("topology") or (spec if "workers" in spec else {"workers": spec})
         cluster_api.read_cluster(findings, {"spec": {"topology": topology}}, origin)
-    elif chart.read_wrapped(findings, document, origin):
+    elif cluster_api.read_annotations(findings, document, origin) or chart.read_wrapped(findings, document, origin):
         pass
     elif kind := _kind_of_spec(spec):
         metadata = document.get("metadata") if isinstance(document.get("metadata"), dict) else {}

@@ -150,7 +150,7 @@ eksctl:
     harmless: >-
       autoAllocateIPv6 cidr clusterEndpoints controlPlaneEgressMode controlPlaneOnPrivateSubnets
       controlPlaneSecurityGroupIDs controlPlaneSubnetIDs extraCIDRs extraIPv6CIDRs hostnameType id ipv6Cidr ipv6Pool
-      manageSharedNodeSecurityGroupRules nat publicAccessCIDRs securityGroup sharedNodeSecurityGroup
+      manageSharedNodeSecurityGroupRules nat publicAccessCIDRs securityGroup sharedNodeSecurityGroup tags
   fargateProfiles: {harmless: name podExecutionRoleARN subnets tags status}
   nodeGroups: &eksctl-group
     harmless: >-
@@ -488,7 +488,7 @@ commands:
       kms-* kube-proxy-config linux-os-config load-balancer-* max-unavailable message-of-the-day nat-gateway-*
       node-os-upgrade-channel node-osdisk-diskencryptionset-id node-public-ip-* nrg-lockdown-* only-show-errors
       pod-ip-allocation-mode ppg private-dns-zone snapshot-id ssh-access upgrade-strategy appgw-* aci-subnet-name
-      uptime-sla skip-subnet-role-assignment pod-cidrs service-cidrs gpu-driver
+      uptime-sla skip-subnet-role-assignment pod-cidrs service-cidrs gpu-driver *node-subnet-id
   aws:
     harmless: cluster-name node-role region profile remote-access update-config kubernetes-version release-version output
   kubectl: {harmless: env expose image-pull-policy command i t it stdin tty image port dry-run output o context kubeconfig current-replicas timeout cpu-percent cpu memory}

@@ -109,12 +109,19 @@ def _has_weight(findings: Findings, files: list[Pasted]) -> bool:
 
 
 def _is_read(kind: str) -> bool:
-    is_known = kind in (*_READERS, *_PARTLY_READ, "helm_release") or terraform_kubernetes.is_object(kind)
+    is_known = kind in (
+        *_READERS,
+        *_PARTLY_READ,
+        "helm_release",
+        "aws_autoscaling_schedule",
+    ) or terraform_kubernetes.is_object(kind)
     return is_known or bool(_UNREAD_GROUP.search(kind))
 
 
 def _read_resource(findings: Findings, kind: str, label: str, body: Body) -> None:
-    if not _is_read(kind):
+    if kind == "aws_autoscaling_schedule" and body.loose("count") != "0":
+        findings.notes.guess("No scheduled change of a group's size falls within the replay", label)
+    elif not _is_read(kind):
         findings.kinds_ignored[kind[:63]] += 1
     elif kind in _READERS:
         for name, each in body.copies(label):
@@ -123,18 +130,20 @@ def _read_resource(findings: Findings, kind: str, label: str, body: Body) -> Non
                 each.classify_the_rest()
     elif kind in _PARTLY_READ:
         _PARTLY_READ[kind](findings, label, body)
-    elif kind == "helm_release" and re.search("(?<!pod-)(?<!proportional-)autoscaler", repr(body.loose("chart"))):
-        for _, each in body.copies(label):
-            _read_release(findings, each)
     elif kind == "helm_release":
-        if body.loose("count") != "0":
-            findings.notes.guess(
-                "Other Helm releases run no pods; if they matter, add what `helm template` makes", label
-            )
+        _read_helm_release(findings, label, body)
     elif terraform_kubernetes.is_object(kind):
         terraform_kubernetes.read(findings, kind, label, body)
     elif body.loose("count") != "0":
         findings.refuse(kind, f"{body.origin} is a group that is not read; describe it with --node-group")
+
+
+def _read_helm_release(findings: Findings, label: str, body: Body) -> None:
+    if re.search("(?<!pod-)(?<!proportional-)autoscaler", repr(body.loose("chart"))):
+        for _, each in body.copies(label):
+            _read_release(findings, each)
+    elif body.loose("count") != "0":
+        findings.notes.guess("Other Helm releases run no pods; if they matter, add what `helm template` makes", label)
 
 
 def _is_of_the_cluster(findings: Findings, kind: str, body: Body) -> bool:

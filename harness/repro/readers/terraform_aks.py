@@ -35,7 +35,7 @@ _SPOT = "kubernetes.azure.com/scalesetpriority"
 
 def read_cluster(findings: Findings, _: str, body: Body) -> None:
     findings.platform = "aks"
-    if body.block("node_provisioning_profile", is_classified=False).get(text, "mode") == "Auto":
+    if str(body.block("node_provisioning_profile", is_classified=False).get(text, "mode")).lower().startswith("auto"):
         body.refuse("node_provisioning_profile", "has Karpenter add nodes, which a replay does not run")
     profile = body.block("auto_scaler_profile")
     settings = {key: value for key in profile.arguments if (value := profile.get(text, key)) is not None}

@@ -23,6 +23,7 @@ _SECTIONS = {
 MODULE_ARGUMENTS = {*_SECTIONS, "compute_config", "cluster_compute_config"}
 # A setting of the kubelet inside an expression that is not worked out may or may not apply.
 _CHOSEN_SETTING = re.compile(r"\$\{(?!templatefile)[^{}]{0,2000}(node-labels|with-taints|max-pods|maxPods|-reserved)")
+_NOT_GIVEN = re.compile(r"\A\$\{|file(base64)?\(|(bootstrap\.sh +\S{1,200}|extra-args) .{0,500}\$\{")
 _AUTO_MODE = "has EKS add nodes, which a replay does not do"
 _OF_A_CLUSTER = re.compile(r"kubernetes\.io/|k8s\.io/|/etc/eks/|nodeadm|(?i:eks|k[38]s|kube)")
 _ON_DEMAND = "on_demand_percentage_above_base_capacity"
@@ -312,5 +313,5 @@ def _read_launch_template(findings: Findings, pool: Pool, body: Body) -> None:
             body.refuse(key, why_open(written))
             continue
         kubelets.read_script(findings, pool.kubelet, written, key, body.origin)
-        if written.startswith("${") or re.search(r"file(base64)?\(", written) or (script and key.endswith("path")):
+        if _NOT_GIVEN.search(written) or (script and key.endswith("path")):
             findings.notes.guess("User data that is not given changes nothing of the kubelet", pool.name)

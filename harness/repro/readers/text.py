@@ -15,6 +15,7 @@ from ...model import documents
 from ...model.errors import InputError
 from ...model.folders import CLUSTERS
 from ..format import MAX_BYTES, MAX_VALUES
+from ..notes import Notes
 from . import hcl, prose, shell
 
 STANDARD_INPUT = "-"
@@ -23,6 +24,11 @@ MAX_TEXT_BYTES = 16 * 2**20
 
 _FENCE = re.compile(r"^(?: {0,3}|(?:> ?){1,9})(?:```|~~~)", re.MULTILINE)
 _PROMPT = re.compile(r"^ *(?:[$%❯➜] +(?:kubectl|k|kops|eksctl|helm get|cat|curl) |kubectl get ).*", re.MULTILINE)  # noqa: RUF001
+_HOST_PROMPT = re.compile(
+    r"^(?:\[[\w.-]{1,40}@[^\]\n]{1,200}\] ?[#$]|[\w.-]{1,40}@[\w.-]{1,99}:\S{0,200} ?[#$]|"
+    r"[$%❯➜](?= +(?:kubectl|k) )) *",  # noqa: RUF001
+    re.MULTILINE,
+)
 _ELISION = re.compile(r"^ *(?:\.\.\.+|…|[\[(<]\.\.\.[\])>]) *$", re.MULTILINE)
 _CONTENT = re.compile(r"^( *)(?!#|---|%)\S", re.MULTILINE)
 # A first line of several words, and a key of YAML somewhere after it.
@@ -64,7 +70,7 @@ def split(text: str, file: str) -> Iterator[Block]:
     text = _COLOUR.sub("", text) if "\x1b" in text else text
     is_markdown = file.lower().endswith(".md") or (("```" in text or "~~~" in text) and _FENCE.search(text))
     if not (is_markdown or (_OPENING_WORDS.match(text, 0, 10_000) and _LATER_KEY.search(text))):
-        yield from _with_here_documents(Block(text, file))
+        yield from _parts(Block(text, file))
         return
     require_small(text, file)
     yield from sorted(_markdown_blocks(text, file), key=lambda block: block.first_line)
@@ -80,7 +86,7 @@ def _markdown_blocks(text: str, file: str) -> Iterator[Block]:
             # People start to paste on the line of the fence, where Markdown expects the name of a language.
             first = [token.info] if re.search(r"[:=]\s*(\s\S.*)?$|--[a-z]|\{\s*$", token.info) else []
             if (content := "\n".join([*first, token.content])).strip():
-                yield from _with_here_documents(Block(content, file, start + 2 - len(first), is_fenced=True))
+                yield from _parts(Block(content, file, start + 2 - len(first), is_fenced=True))
     lines = prose.without_markup("\n".join(lines)).split("\n")
     for run in list(prose.runs(lines)):
         content = "\n".join(lines[run.start : run.stop]).strip("`").replace("\\*", "*") + "\n"
@@ -88,6 +94,18 @@ def _markdown_blocks(text: str, file: str) -> Iterator[Block]:
         lines[run.start : run.stop] = [""] * len(run)
     if (rest := "\n".join(lines)).strip(". \n"):
         yield Block(rest, file, is_prose=True)
+
+
+def _parts(block: Block) -> Iterator[Block]:
+    """In a copy of a terminal, each command is a block with what it has printed."""
+    if len(block.text) > MAX_TEXT_BYTES or not _HOST_PROMPT.search(block.text):
+        yield from _with_here_documents(block)
+        return
+    line = block.first_line
+    for part in re.split(r"(?m)^(?=\$ )", _HOST_PROMPT.sub("$ ", block.text)):
+        if part.strip():
+            yield from _with_here_documents(Block(part, block.file, line, is_fenced=True))
+        line += part.count("\n")
 
 
 def _with_here_documents(block: Block) -> Iterator[Block]:
@@ -106,7 +124,7 @@ def require_small(text: str, origin: str) -> None:
         raise InputError(f"{origin}: larger than the limit of {MAX_TEXT_BYTES // 2**20} MiB for Markdown and logs")
 
 
-def parse(block: Block) -> list[Any]:
+def parse(block: Block, notes: Notes) -> list[Any]:
     """The block's YAML or JSON documents, with numbers as text."""
     # Nobody has edited more than that by hand.
     text = tidy(block.text) if len(block.text) <= MAX_TEXT_BYTES else block.text
@@ -115,15 +133,39 @@ def parse(block: Block) -> list[Any]:
     if re.match(r'\s*(\[\s*)?\{\s*"', text):
         return list(_json_documents(text, block))
     try:
-        return documents.parse(text, block.file, first_line=block.first_line, max_values=MAX_VALUES)
-    except InputError as error:
-        if re.search("`(apiVersion|kind)` is given twice", str(error)):
-            raise InputError(f"{error}; add a line of --- between two objects") from None
+        return _yaml_documents(text, block, notes)
+    except InputError:
         if action := _TEMPLATE_ACTION.search(text):
             line = block.first_line + text.count("\n", 0, action.start())
             advice = "give what `helm template` or the like makes of it"
             raise InputError(f"{block.file}, line {line}: this template has not been rendered; {advice}") from None
         raise
+
+
+def _yaml_documents(text: str, block: Block, notes: Notes) -> list[Any]:
+    """kubectl and Helm take the later value of a key that is given twice. Our own formats, with a `version`, do not."""
+    repeats: list[str] | None = None if re.search("(?m)^version:", text) else []
+    found = documents.parse(text, block.file, first_line=block.first_line, max_values=MAX_VALUES, repeats=repeats)
+    if repeats and {"kind", "metadata"} & {*repeats} and (parted := _parted(text)) != text:
+        notes.guess("Objects with no line of --- between them are read one by one", block.origin)
+        return _yaml_documents(parted, block, notes)
+    if repeats and "kind" in repeats:
+        raise InputError(f"{block.origin}: the key `kind` is given twice; add a line of --- between two objects")
+    if repeats:
+        notes.guess("Given twice, and the later one counts", *(f"`{key[:63]}` in {block.origin}" for key in repeats))
+    return found
+
+
+def _parted(text: str) -> str:
+    """With a line of --- wherever a key that opens an object comes again."""
+    lines, seen = [], set[str]()
+    for line in text.split("\n"):
+        key = line.partition(":")[0]
+        is_next = key in seen
+        seen = set() if is_next or line.startswith("---") else seen
+        seen |= {key} & {"apiVersion", "kind"}
+        lines.append(f"---\n{line}" if is_next else line)
+    return "\n".join(lines)
 
 
 def tidy(text: str) -> str:

@@ -12,7 +12,7 @@ from scalecheck.repro.readers import assembly, recognition, text
 from scalecheck.repro.readers.findings import Findings
 from scalecheck.repro.readers.machines import MachineTypes
 
-from .pastes import WEB, deployment, eksctl, groups, listed, made, summary
+from .pastes import WEB, deployment, eksctl, groups, listed, made, said, summary
 
 POOL = 'resource "aws_eks_node_group" "a" {\n%s\n}\n'
 SCALING = "scaling_config {\n min_size = %s\n max_size = %s\n}"
@@ -54,6 +54,16 @@ INSTALLERS = {
     "az-scaled": (
         "az aks create -n x --enable-addons monitoring\naz aks scale -n x --node-count 5\n",
         {"nodepool1": ("Standard_DS2_v2", 5, 5, 5)},
+    ),
+    "gcloud-configured": (
+        "gcloud config set compute/region us-east1\ngcloud container clusters create x --num-nodes 2\n",
+        {"default-pool": ("e2-medium", 6, 6, 6)},
+    ),
+    "cluster-api-annotations": (
+        'cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1"\n'
+        'cluster.x-k8s.io/cluster-api-autoscaler-node-group-max-size: "9"\n'
+        "capacity.cluster-autoscaler.kubernetes.io/memory: 8G\ncapacity.cluster-autoscaler.kubernetes.io/cpu: 4\n",
+        {"group-1": (None, 1, 1, 9)},
     ),
     "aws": (
         "aws eks create-nodegroup --nodegroup-name a --scaling-config minSize=1,maxSize=3,desiredSize=2\n",
@@ -170,6 +180,12 @@ def test_a_command_inside_a_pod_is_that_pods_own(paste):
         ("kops create cluster --zones us-east-1a --networking novelty", "novelty"),
         ("eksctl scale nodegroup --name other --nodes 3", "commands"),
         (eksctl({"name": "a"}) + "---\n" + eksctl({"name": "b"}).replace("demo", "other"), "clusters"),
+        ("It has:\n\n```\nautoscaling:\n  max_instances: 3\n```\n", "unread"),
+        ("It has:\n\n```\nkind: Pod\n spec: a: b\n```\n", "unread"),
+        (
+            eksctl({"name": "a", "preBootstrapCommands": ["if x; then", "b --node-labels=a=b", "fi"]}),
+            "preBootstrapCommands",
+        ),
         ("kubectl taint nodes a b=c:NoSchedule", "commands"),
         (f"kubectl scale deploy other --replicas 3{WEB}", "commands"),
         ("helm install ca autoscaler/cluster-autoscaler -f mine.yaml", "values"),
@@ -354,3 +370,33 @@ def test_a_machine_templates_disk_is_unknown_to_the_autoscaler(paste):
     group = groups(paste(listed(template, {"kind": "MachineDeployment", "metadata": {"name": "a"}, "spec": spec})))["a"]
 
     assert (group.resources["ephemeral-storage"], group.template.resources) == ("40Gi", {})
+
+
+def test_a_command_that_sets_limits_needs_only_the_type(paste):
+    pasted = "az aks nodepool update -n a --enable-cluster-autoscaler --min-count 1 --max-count 4"
+
+    assert summary(paste(pasted, node_groups=["a=Standard_B2s"])) == {"a": ("Standard_B2s", 1, 1, 4)}
+
+
+def test_kubectl_run_makes_a_pod(paste):
+    assert made(paste("kubectl run -i --tty load --image=busybox -- sh --replicas=3"))["load"].kind == "Pod"
+
+
+@pytest.mark.parametrize("between", ["\n", "[root@host ~]# kubectl get deploy b -o yaml\n", "me@host:~$ cat b.yaml\n"])
+def test_objects_need_no_dashes_between_them(paste, between):
+    assert made(paste(WEB + between + WEB.replace("web", "b"))).keys() >= {"web", "b"}
+
+
+def test_the_later_of_two_keys_counts_as_it_does_for_kubectl(paste):
+    reading = paste(WEB + "  replicas: 7\n")
+
+    assert made(reading)["web"].replicas == 7
+    assert "the later one counts: `replicas`" in said(reading)
+
+
+def test_the_daemon_sets_of_a_cluster_resource_set_run_on_the_workers(paste):
+    manifests = "---\n".join(map(json.dumps, [deployment("agent", kind="DaemonSet"), deployment("operator")]))
+    held = {"kind": "ConfigMap", "metadata": {"name": "a"}, "data": {"a.yaml": manifests.replace("---", "\n---")}}
+    resource_set = {"kind": "ClusterResourceSet", "spec": {"resources": [{"kind": "ConfigMap", "name": "a"}]}}
+
+    assert made(paste(listed(held, resource_set))).keys() & {"agent", "operator"} == {"agent"}

@@ -216,14 +216,14 @@ def test_new_nodes_get_the_static_pods_that_every_node_has(paste):
     assert "own pods" not in said(reading)
 
 
-def test_the_memory_of_static_pods_is_not_free_on_new_nodes(paste):
+def test_the_memory_of_static_pods_is_requested_on_new_nodes(paste):
     proxy = pod("proxy-a", "a", "Node/a", containers=[{"name": "main", "resources": {"requests": {"memory": "1Gi"}}}])
     proxy["metadata"]["annotations"] = {"kubernetes.io/config.mirror": "x"}
 
     reading = paste(listed(node("a", {GKE: "pool"}), proxy), node_groups=())
 
-    assert allocatable(groups(reading)["pool"])["memory"] == amount("15Gi")
-    assert amount(reading.scenario.nodes["pool-1"].allocatable["memory"]) == amount("16Gi")
+    assert allocatable(groups(reading)["pool"])["memory"] == amount("16Gi")
+    assert amount(groups(reading)["pool"].static_pod_memory["proxy"]) == amount("1Gi")
 
 
 def test_a_gke_node_offers_what_the_example_in_its_documentation_does(paste):
