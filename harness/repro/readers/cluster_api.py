@@ -203,7 +203,8 @@ def _pool(findings: Findings, group: Object, origin: str) -> Pool:
             cpu=capacity.get("cpu") or marks.get("machine.openshift.io/vCPU") or reported.get("cpu") or _cores(machine),
             memory=capacity.get("memory")
             or (f"{mebibytes}Mi" if mebibytes else reported.get("memory"))
-            or machine.get("memorySize"),
+            or machine.get("memorySize")
+            or machine.get("guest"),
             gpus=gpus if gpu_type == GPU_RESOURCE else None,
             resources={gpu_type: gpus} if gpus and gpu_type != GPU_RESOURCE else None,
             labels=group["labels"] | labels(kubelets.pairs(capacity.get("labels", ""))),
@@ -252,10 +253,12 @@ def _disk(infrastructure: Object, machine: dict[str, str]) -> str | None:
 
 
 def _cores(machine: dict[str, str]) -> str | int | None:
-    """As vSphere, Proxmox and Nutanix give them."""
-    sockets = machine.get("numSockets") or machine.get("vcpuSockets")
-    cores = machine.get("numCores") or machine.get("vcpusPerSocket")
-    return machine.get("numCPUs") or (integer(sockets or 1) * integer(cores) if cores else None)
+    """As vSphere, Proxmox, Nutanix and KubeVirt give them."""
+    sockets = machine.get("numSockets") or machine.get("vcpuSockets") or machine.get("sockets")
+    cores = machine.get("numCores") or machine.get("vcpusPerSocket") or machine.get("cores")
+    return machine.get("numCPUs") or (
+        integer(sockets or 1) * integer(cores) * integer(machine.get("threads") or 1) if cores else None
+    )
 
 
 def _manage(findings: Findings, pool: Pool, platform: PlatformName, spec: Object) -> None:

@@ -11,7 +11,7 @@ from .. import fields
 from .findings import Findings, Pasted
 from .hcl import MOST_COPIES
 from .hcl_functions import Set, UndecidedError
-from .hcl_syntax import Expression
+from .hcl_syntax import Expression, expression
 from .hcl_values import Instance, Scope, labelled, mappings
 
 _MOST_CALLS = 200
@@ -92,7 +92,7 @@ class Module(Scope):
     def of_type(self, kind: str) -> list[Instance]:
         for key in self.blocks:
             if key[0] == kind:
-                self.resolve(_reference(*key))
+                self.resolve(expression("${}", "traverse", expression("${}", "name", kind), [key[1]]))
         return super().of_type(kind)
 
     def _named(self, name: str, steps: list[Any]) -> tuple[Any, list[Any]]:
@@ -163,10 +163,3 @@ class Module(Scope):
         if name in ("list", "set") and isinstance(value, list):
             return (Set if name == "set" else list)(self._converted(each, inner) for each in value)
         return value
-
-
-def _reference(kind: str, label: str) -> Expression:
-    name, made = Expression(f"${{{kind}}}"), Expression(f"${{{kind}.{label}}}")
-    name.operation, name.operands = "name", (kind,)
-    made.operation, made.operands = "traverse", (name, [label])
-    return made

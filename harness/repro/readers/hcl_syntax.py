@@ -26,6 +26,12 @@ class Expression(str):
     __slots__ = ("operands", "operation")
 
 
+def expression(text: str, operation: str, *operands: Any) -> Expression:
+    made = Expression(text)
+    made.operation, made.operands = operation, operands
+    return made
+
+
 def parse(text: str, origin: str, first_line: int = 1) -> Object:
     """A block becomes a list of mappings under its type, with a level for each label. Numbers become text."""
     if len(text) > MAX_BYTES:
@@ -35,6 +41,8 @@ def parse(text: str, origin: str, first_line: int = 1) -> Object:
 
     # Before 0.12, the name of a block or of an argument could stand in quotes.
     unquoted = re.sub(r'(?m)^([ \t]*)"(\w+)"(?= +\{)', r"\1\2", text)
+    # The parser takes a line break after the arrow of a `for`, but not before it.
+    unquoted = re.sub(r"\n([ \t]{0,200})=>", r" =>\n\1", unquoted)
     try:
         return _Source(unquoted).document()
     except lark.UnexpectedInput as error:
@@ -116,9 +124,7 @@ class _Source:
             raise ValueError
 
     def _expression(self, tree: Any, operation: str, *operands: Any) -> Expression:
-        made = Expression(f"${{{self._text[tree.meta.start_pos : tree.meta.end_pos].strip()}}}")
-        made.operation, made.operands = operation, operands
-        return made
+        return expression(f"${{{self._text[tree.meta.start_pos : tree.meta.end_pos].strip()}}}", operation, *operands)
 
     def _value(self, tree: Any) -> Any:
         self._descend()
@@ -154,7 +160,7 @@ class _Source:
             case "object":
                 return {self._key(key): self._value(value) for key, value in map(_branches, parts)}
             case "string":
-                return self._template(tree, iter(self._stripped(parts)))[0]
+                return self._template(iter(self._stripped(parts)))[0]
             case "function_call":
                 names = [_word(each) for each in parts if each.data == "identifier"]
                 listed = parts[-1] if parts[-1].data == "arguments" else None
@@ -209,7 +215,7 @@ class _Source:
                 pieces[number + 1] = pieces[number + 1].lstrip(" \t").removeprefix("\n")
         return pieces
 
-    def _template(self, tree: Any, pieces: Iterator[Any]) -> tuple[Any, str]:
+    def _template(self, pieces: Iterator[Any]) -> tuple[Any, str]:
         """The value of the pieces up to a closing tag, and that tag."""
         self._descend()
         parts: list[Any] = []
@@ -224,19 +230,17 @@ class _Source:
                 is_bare = not parts
                 parts.append(self._value(_branches(piece)[0]))
             elif piece.data == "template_if_start":
-                then, closing = self._template(tree, pieces)
-                otherwise = self._template(tree, pieces)[0] if closing == "template_else" else ""
-                parts.append(self._expression(tree, "if", self._value(_branches(piece)[0]), then, otherwise))
+                then, closing = self._template(pieces)
+                otherwise = self._template(pieces)[0] if closing == "template_else" else ""
+                condition = self._value(_branches(piece)[0])
+                parts.append(expression(f"${{if {then} else {otherwise}}}", "if", condition, then, otherwise))
             else:
-                loop = self._expression(
-                    tree, "for", *self._loop(piece), [self._template(tree, pieces)[0]], "true", False
-                )
-                parts.append(self._expression(tree, "call", "join", ["", loop], False))
+                body = self._template(pieces)[0]
+                loop = expression("${for}", "for", *self._loop(piece), [body], "true", False)
+                parts.append(expression(f"${{for {body}}}", "call", "join", ["", loop], False))
         self._depth -= 1
         if is_bare and len(parts) == 1:
             return parts[0], end
         if all(type(each) is str for each in parts):
             return "".join(parts), end
-        made = Expression("".join(map(str, parts)))
-        made.operation, made.operands = "template", (parts,)
-        return made, end
+        return expression("".join(map(str, parts)), "template", parts), end

@@ -75,6 +75,7 @@ class Scope:
         return self._shared.instances
 
     def of_type(self, kind: str) -> list[Instance]:
+        self._shared.values += len(self.instances) // 10
         return [each for key, each in self.instances.items() if key.partition(".")[0] == kind]
 
     def provider_setting(self, provider: str, *keys: str) -> Any:

@@ -22,6 +22,7 @@ CUSTOM = "custom resource"
 """Where the workloads of all other kinds are kept. Each has its own kind as `ownKind`."""
 
 _SUBJECT = re.compile(r"cluster-autoscaler|vpa-(recommender|updater)|--(expander|scale-down-|skip-nodes-with-)")
+_INJECTS = re.compile(r".*(/|-)inject|gke-gcsfuse/volumes|dapr\.io/enabled|istio\.io/rev")
 _UPCOMING_NODE = "cluster-autoscaler.k8s.io/upcoming-node"
 _TABLE_ROW = re.compile(rf"^ *(\S+) +((?:Not)?Ready\S*) .* (\S*{re.escape(HOSTNAME_LABEL)}=\S+) *$")
 
@@ -101,6 +102,15 @@ def _note_annotations(findings: Findings, document: Object) -> None:
         findings.notes.ignore("Annotations that no autoscaler reads", *sorted(key[:100] for key in unread))
 
 
+def _note_sidecars(findings: Findings, template: Object, name: str) -> None:
+    metadata = template.get("metadata") or {}
+    marks = (metadata.get("labels") or {}) | (metadata.get("annotations") or {})
+    if any(_INJECTS.fullmatch(key) and value not in ("false", "disabled") for key, value in marks.items()):
+        findings.notes.guess(
+            "No webhook injects the sidecars that these ask for; if one does, add them with their requests", name
+        )
+
+
 def read_controller(kind: str, findings: Findings, document: Object, origin: str) -> None:
     own_spec = document.get("spec")
     template = own_spec.get("template") if isinstance(own_spec, dict) else None
@@ -126,6 +136,7 @@ def read_controller(kind: str, findings: Findings, document: Object, origin: str
     item["isDumped"] = "uid" in (document.get("metadata") or {}) and bool(document.get("status"))
     if kind != "CronJob":
         _note_annotations(findings, document["spec"]["template"])
+        _note_sidecars(findings, document["spec"]["template"], item["metadata"]["name"])
     findings.add(item | {"runsSubject": runs_subject, "ownKind": document["kind"] if kind == CUSTOM else kind}, origin)
 
 

@@ -85,9 +85,9 @@ def read_blocks(findings: Findings, blocks: list[Block], name: str) -> None:
             if not _read_block(findings, block):
                 _pass_over(findings, block.text, block.origin)
         except InputError as error:
-            if not block.is_fenced:
+            if not (block.is_fenced or block.file.endswith(".tf")):
                 raise
-            # A report has other blocks, which may be enough.
+            # A report has other blocks, and a folder has other files, which may be enough.
             findings.refuse("unread", str(error))
     read_inner_objects(findings)
 

@@ -17,7 +17,7 @@ def read(findings: Findings, tool: str, options: Object, origin: str) -> None:
     }
     if not sizes and "profile" in options:
         return
-    if not findings.pools and ("max" in sizes or options.get("is_fixed")):
+    if not findings.pools and (sizes.keys() & {"min", "max"} or options.get("is_fixed")):
         platform: PlatformName = "eks" if tool == "eksctl" else "aks" if tool == "az" else "gke"
         findings.add_pool(
             Pool(name or "pool", origin, settings={"min": 0}, platform=platform, is_eks_managed=tool == "eksctl")

@@ -365,7 +365,7 @@ terraform:
       node_pool_soak_duration consume_reservation_type enable_confidential_nodes enable_fast_socket
       enable_nested_virtualization local_nvme_ssd_count local_ssd_encryption_mode secondary_boot_disk* storage_pools
       provisioned_* total_egress_bandwidth_tier performance_monitoring_unit respect_pdb_during_node_pool_deletion
-      windows_node_config* sole_tenant_config node_group reservation_affinity_*
+      windows_node_config* sole_tenant_config node_group reservation_affinity_* service_account_*
     refused:
       sandbox_config: adds a taint and a runtime's overhead
       advanced_machine_features: may change the number of CPUs
@@ -429,7 +429,7 @@ commands:
       external-dns-access full-ecr-access appmesh-access appmesh-preview-access alb-ingress-access with-oidc
       support-type install-vpc-controllers dry-run vpc-cidr vpc-private-subnets vpc-public-subnets vpc-from-kops-cluster
       vpc-nat-mode skip-outdated-addons-check verbose v color C dumpLogs d install-*
-      auto-apply-pod-identity-associations node-ami-id storage-class
+      auto-apply-pod-identity-associations node-ami-id storage-class cluster-name
   kops:
     harmless: >-
       state yes y admin-access api-loadbalancer-type api-loadbalancer-class api-public-name api-ssl-certificate
@@ -467,6 +467,9 @@ commands:
       workload-metadata-from-node logging-variant istio-config local-nvme-ssd-block metadata-from-file
       resource-usage-bigquery-dataset enable-network-egress-metering notification-config
       *enable-insecure-kubelet-readonly-port no-user-output-enabled
+    refused:
+      sandbox: adds a taint and a runtime's overhead
+      ephemeral-storage-local-ssd: changes the disk; say disk=SIZE in --node-group
   az:
     harmless: >-
       resource-group g cluster-name subscription generate-ssh-keys ssh-key-value no-ssh-key admin-username u no-wait yes

@@ -51,6 +51,7 @@ _GKE_MODULE = re.compile(r"kubernetes-engine(/google|\.git)?(//?modules/[\w-]*cl
 _AKS_MODULE = re.compile(r"[Aa]zure/(aks/azurerm|terraform-azurerm-aks)")
 _CLUSTER_MODULE = re.compile(rf"terraform-aws-modules/eks/aws$|{_GKE_MODULE.pattern}|{_AKS_MODULE.pattern}")
 _NAMES_THE_AUTOSCALER = re.compile("cluster[-_]autoscaler")
+_MOST_GROUPS = 1000
 _BLOCKS = {
     *("resource", "module", "data", "variable", "locals", "output", "provider", "terraform"),
     *("moved", "removed", "import", "check", "ephemeral"),
@@ -58,9 +59,23 @@ _BLOCKS = {
 
 
 def read(findings: Findings, block: Block) -> None:
-    document = parse(block.text, block.file, block.first_line)
+    document = parse(_completed(findings, block) if block.is_fenced else block.text, block.file, block.first_line)
     item = {"document": document, "folder": hcl_modules.folder(block.file, ".."), "file": block.file}
     findings.kept["terraform"].append(Pasted(item, block.origin))
+
+
+def _completed(findings: Findings, block: Block) -> str:
+    """A report often has dots for the lines that it leaves out, and stops before the closing braces."""
+    text = re.sub(r"(?m)^[ \t]*(\.\.\.+|…)[ \t]*$", "", block.text)
+    closers: list[str] = []
+    for bracket in re.findall(r'"(?:[^"\\\n]|\\.)*"?|#.*|([][{}])', text):
+        if bracket in ("[", "{"):
+            closers.append("]\n" if bracket == "[" else "}\n")
+        elif bracket and closers:
+            closers.pop()
+    if closers or text != block.text:
+        findings.notes.guess("What a paste leaves out has its default", block.origin)
+    return "".join([text, "\n", *reversed(closers)])
 
 
 def finish(findings: Findings) -> None:
@@ -156,7 +171,8 @@ def _is_of_the_cluster(findings: Findings, kind: str, body: Body) -> bool:
 
 def _read_groups(findings: Findings, reader: _Reader, label: str, body: Body) -> None:
     """A group whose name is not known goes by its label, which several calls of a module share."""
-    earlier = findings.pools.copy()
+    if len(earlier := findings.pools.copy()) >= _MOST_GROUPS:
+        raise ValueError(f"Terraform is limited to {_MOST_GROUPS:,} node groups")
     is_taken = any(label in (each.name, each.parent) for each in earlier.values())
     reader(findings, f"{label}-{len(earlier) + 1}" if is_taken else label, body)
     if any(findings.pools[key] is not pool for key, pool in earlier.items()):

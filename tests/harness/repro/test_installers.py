@@ -400,3 +400,20 @@ def test_the_daemon_sets_of_a_cluster_resource_set_run_on_the_workers(paste):
     resource_set = {"kind": "ClusterResourceSet", "spec": {"resources": [{"kind": "ConfigMap", "name": "a"}]}}
 
     assert made(paste(listed(held, resource_set))).keys() & {"agent", "operator"} == {"agent"}
+
+
+def test_a_sidecar_that_a_webhook_would_inject_is_told(paste):
+    asking = WEB.replace("{labels: {app: web}}", "{annotations: {sidecar.istio.io/inject: '%s'}}")
+
+    assert ["injects the sidecars" in said(paste(asking % value)) for value in ("true", "false")] == [True, False]
+
+
+def test_a_kubevirt_template_gives_its_cores_and_memory(paste):
+    pasted = "kind: MachineDeployment\nmetadata: {name: a}\n"
+    pasted += "spec: {template: {spec: {infrastructureRef: {kind: KubevirtMachineTemplate, name: a}}}}\n---\n"
+    pasted += "kind: KubevirtMachineTemplate\nmetadata: {name: a}\n"
+    pasted += "spec: {domain: {cpu: {cores: 2, sockets: 3}, memory: {guest: 4Gi}}}\n"
+
+    group = groups(paste(pasted))["a"]
+
+    assert (group.cpu, group.memory) == (6, "4Gi")

@@ -57,6 +57,7 @@ def folder(tmp_path):
         ('{for each in ["ab", "ac"] : substr(each, 0, 1) => each...}', {"a": ["ab", "ac"]}),
         ('[for key, each in toset(["b", "a", "b"]) : key]', ["a", "b"]),
         ("merge([{a = 1}, null, {a = 2, b = var.unset}]...).a", "2"),
+        ("{for each in [1] : each\n => 2}", {"1": "2"}),
         ("try(var.pools.c.size, var.pools.b.size)", "5"),
         ("can(var.pools.a.stray)", "false"),
         ('can(regex("^g", "gpu"))', "true"),
@@ -86,6 +87,7 @@ def test_an_expression_has_the_value_that_terraform_gives_it(expression, expecte
         "length(flatten([var.unset]))",
         "[for each in [1] : each if var.unset]",
         "coalesce(var.unset, 1)",
+        '"a%{ if var.unset }b%{ endif }"',
     ],
 )
 def test_what_depends_on_an_unset_variable_is_unknown_and_names_it(expression):
@@ -174,6 +176,10 @@ SIZES = {
         'module "b" {\n source = "terraform-aws-modules/ec2-instance/aws"\n instance_type = "t3.micro"\n}\n',
         {"a": ("c5.large", 2, 1, 6)},
     ),
+    "cut-short-in-a-report": (
+        "It has:\n\n```\nnode_groups = {\n  a = {\n    max_capacity = 7\n  }\n...\n```\n",
+        {"a": ("t3.medium", 1, 1, 7)},
+    ),
     "cloudformation-functions": (
         "Parameters: {Stage: {Default: live}, Types: {Default: 'c5.large,c5a.large'}}\n"
         "Mappings: {Sizes: {live: {most: 9}}}\nConditions:\n  Live: !Equals [!Ref Stage, live]\n"
@@ -238,3 +244,8 @@ def test_pods_of_a_fargate_profile_need_no_node(paste):
 
     assert "web" not in made(reading)
     assert "run on Fargate" in said(reading)
+
+
+def test_a_broken_file_of_a_folder_can_be_left_out(folder):
+    with pytest.raises(InputError, match=r"(?s)db\.tf, line .*--leave-out unread"):
+        folder({"main.tf": GROUP % "", "db.tf": 'resource "a" "b" {\n c = = 1\n}\n'})
