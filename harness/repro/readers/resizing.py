@@ -3,48 +3,45 @@
 from ...kube.objects import Object
 from ..fields import integer
 from . import arguments
-from .findings import Findings, PlatformName, Pool, given
+from .findings import Findings, PlatformName, Pool
 
 WAIVER = "commands"
+
+_PLATFORMS: dict[str, PlatformName] = {"eksctl": "eks", "az": "aks", "gcloud": "gke"}
 
 
 def read(findings: Findings, tool: str, options: Object, origin: str) -> None:
     """`options` are placed as in commands.yaml."""
     arguments.record(findings, options.get("profile", {}).items(), origin)
     name, written = _target(tool, options)
-    sizes = {
-        key: integer(value) for key, value in given(**dict(zip(("size", "min", "max"), written, strict=True))).items()
-    }
+    sizes = {key: integer(value) for key, value in zip(("size", "min", "max"), written, strict=True) if value}
+    is_fixed = bool(options.get("is_fixed"))
     if not sizes and "profile" in options:
         return
-    if not findings.pools and (sizes.keys() & {"min", "max"} or options.get("is_fixed")):
-        platform: PlatformName = "eks" if tool == "eksctl" else "aks" if tool == "az" else "gke"
-        findings.add_pool(
-            Pool(name or "pool", origin, settings={"min": 0}, platform=platform, is_eks_managed=tool == "eksctl")
-        )
+    if not findings.pools and (is_fixed or sizes.keys() & {"min", "max"}):
+        findings.add_pool(Pool(name or "pool", origin, platform=_PLATFORMS[tool], is_eks_managed=tool == "eksctl"))
     pools = [each for each in findings.pools.values() if name in (None, each.parent or each.name)]
-    if (
-        not (sizes or options.get("is_fixed"))
-        or len({each.parent or each.name for each in pools}) != 1
-        or "total_" in repr(options)
-    ):
+    names = {each.parent or each.name for each in pools}
+    if not (sizes or is_fixed) or len(names) != 1 or "total_" in repr(options):
         advice = "give the group as it is afterwards, with --node-group"
         findings.refuse(WAIVER, f"{origin}: this changes a group in a way that is not read; {advice}")
         return
-    findings.notes.guess("Groups start as the last command leaves them", pools[0].parent or pools[0].name)
+    findings.notes.guess("Groups start as the last command leaves them", *names)
     for pool in pools:
         # gcloud counts the nodes of each zone.
         factor = max(len(pool.zones), 1) if tool == "gcloud" else 1
-        pool.settings |= {key: size * factor for key, size in sizes.items()}
-        if "max" in sizes:
-            pool.settings |= {
-                "managed": True,
-                "min": sizes.get("min", pool.settings.get("min", 0) * (tool != "gcloud") // factor) * factor,
-            }
-        elif options.get("is_fixed"):
-            pool.settings["managed"] = False
-        elif "size" in sizes and pool.settings.get("managed") is False:
-            pool.settings |= dict.fromkeys(("min", "max"), pool.settings["size"])
+        _resize(pool, {key: size * factor for key, size in sizes.items()}, is_fixed=is_fixed)
+
+
+def _resize(pool: Pool, sizes: dict[str, int], *, is_fixed: bool) -> None:
+    was_fixed = pool.settings.get("managed") is False
+    if "max" in sizes:
+        pool.settings |= {"managed": True} | ({"min": 0} if was_fixed else {})
+    elif is_fixed:
+        pool.settings["managed"] = False
+    elif was_fixed and "size" in sizes:
+        pool.settings |= dict.fromkeys(("min", "max"), sizes["size"])
+    pool.settings |= sizes
 
 
 def _target(tool: str, options: Object) -> tuple[str | None, list[str | None]]:

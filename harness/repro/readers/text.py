@@ -144,7 +144,7 @@ def parse(block: Block, notes: Notes) -> list[Any]:
 
 def _yaml_documents(text: str, block: Block, notes: Notes) -> list[Any]:
     """kubectl and Helm take the later value of a key that is given twice. Our own formats, with a `version`, do not."""
-    repeats: list[str] | None = None if re.search("(?m)^version:", text) else []
+    repeats: list[str] | None = None if text.startswith("version:") or "\nversion:" in text else []
     found = documents.parse(text, block.file, first_line=block.first_line, max_values=MAX_VALUES, repeats=repeats)
     if repeats and {"kind", "metadata"} & {*repeats} and (parted := _parted(text)) != text:
         notes.guess("Objects with no line of --- between them are read one by one", block.origin)

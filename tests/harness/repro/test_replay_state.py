@@ -90,6 +90,22 @@ def test_a_start_that_differs_from_the_dump_is_told(paste, scalecheck_environmen
     assert (waived.allowed_disruptions, sum(each.pending for each in waived.workloads)) == ({}, 0)
 
 
+def test_the_memory_of_a_static_pod_counts_as_utilisation_on_a_new_node(play):
+    def needing(memory):
+        return {"containers": [{"name": "main", "resources": {"requests": {"memory": memory}}}]}
+
+    static = pod("proxy-a", "a", "Node/a", **needing("9Gi"))
+    static["metadata"]["annotations"] = {"kubernetes.io/config.mirror": "x"}
+    pods = (
+        pod("big", "a", "ReplicaSet/big", **needing("6Gi")),
+        pod("web", None, "ReplicaSet/web", **needing("2Gi")) | PENDING,
+    )
+
+    outcome = play(listed(node("a", POOL), static, *pods))
+
+    assert [(len(each.nodes), "memory requests are above" in each.reason) for each in outcome.kept_nodes] == [(2, True)]
+
+
 def test_a_group_grows_across_its_zones(play):
     group = {"name": "general", "instanceType": "m5.xlarge", "minSize": 3, "maxSize": 20}
     spread = {
