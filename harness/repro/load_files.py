@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from ..model import files
 from ..model.errors import InputError
 from ..model.units import amount
 from .notes import Notes
@@ -70,14 +71,9 @@ def read(given: str, notes: Notes) -> list[Row]:
 
 
 def _text_of(path: Path) -> str:
+    data = files.read_bytes(path, MAX_BYTES)
     try:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_BYTES // 2**20} MiB")
         return data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path}: not UTF-8 or UTF-16 text. Save it as CSV UTF-8") from None
 
