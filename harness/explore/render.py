@@ -16,6 +16,7 @@ from .examiner import Finding
 from .search import Result
 
 JSON_FORMAT, JSON_VERSION = "scalecheck-exploration", 1
+_FIRST_LINES = 4
 _NO_LINE_BREAKS = 10**6
 
 
@@ -60,8 +61,15 @@ def as_json(result: Result, seed: int) -> str:
 
 
 def _told(number: int, found: Finding) -> str:
-    lines = [*found.details, "The scene:", *(f"  {line}" for line in _scene(found.scenario))]
+    details = [line for text in found.details for line in _shortened(text)]
+    lines = [*details, "The scene:", *(f"  {line}" for line in _scene(found.scenario))]
     return "\n  ".join([f"Scene {number}: {found.rule}", *lines])
+
+
+def _shortened(text: str) -> list[str]:
+    """Go names the cause of a crash before its stack, and Python after it. `--json` has the whole text."""
+    lines = text.splitlines()
+    return lines if len(lines) <= _FIRST_LINES + 2 else [*lines[:_FIRST_LINES], "...", lines[-1]]
 
 
 def _scene(scenario: Scenario) -> Iterator[str]:

@@ -3,6 +3,7 @@
 import abc
 import contextlib
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -18,6 +19,7 @@ from .variables import child_environment
 
 LOG_TAIL_LINES = 25
 _LINES_SEARCHED = 200
+_GO_CRASH = re.compile(r"^(?:panic|fatal error): .*", re.MULTILINE)
 _PARENT_POLL = 0.2
 
 
@@ -90,8 +92,14 @@ class Watched(abc.ABC):
         return self.log.read_text(errors="replace")
 
     def log_tail(self) -> str:
-        """The last lines, safe to print. A key that began before them is recognised too."""
-        return _last_lines(redact_text(_last_lines(self.read_log(), _LINES_SEARCHED)), LOG_TAIL_LINES)
+        """The last lines, safe to print. A key that began before them is recognised too.
+
+        Go prints the reason for a crash before a long stack, so that line is kept as well.
+        """
+        searched = redact_text(_last_lines(self.read_log(), _LINES_SEARCHED))
+        tail = _last_lines(searched, LOG_TAIL_LINES)
+        reason = _GO_CRASH.search(searched)
+        return f"{reason[0]}\n...\n{tail}" if reason and not _GO_CRASH.search(tail) else tail
 
     def describe_exit(self) -> str:
         tail = self.log_tail()

@@ -55,6 +55,17 @@ def test_an_early_exit_is_announced_with_its_status_and_log(tmp_path):
     assert process.describe_exit().endswith("no such flag")
 
 
+@pytest.mark.parametrize("frames", [3, 100])
+def test_the_reason_for_a_panic_is_told_once_however_long_its_stack(tmp_path, frames):
+    process = Process("it", ["sh", "-c", f"echo 'panic: nil map'; seq {frames}; exit 2"], tmp_path / "log")
+
+    process.wait(20)
+    process.kill()
+
+    assert process.log_tail().count("panic: nil map") == 1
+    assert process.log_tail().endswith(f"\n{frames}")
+
+
 def test_descendants_and_scratch_files_die_with_a_killed_parent():
     with subprocess.Popen(
         [sys.executable, "-c", PARENT], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
