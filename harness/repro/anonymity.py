@@ -7,6 +7,7 @@ from typing import Any
 from ..cloud.model import DEFAULT_GPU_LABEL
 from ..kube.objects import Object
 from ..model.machine import HOSTNAME_LABEL
+from ..model.shape import DEVICE_DRIVER
 from . import flags, selectors
 
 _IDENTIFYING = re.compile(
@@ -54,7 +55,7 @@ class Mask:
         if isinstance(value, str) and not (is_size or self.is_off):
             value = _IDENTIFYING.sub(lambda found: self.stand_in(_kind(found), found[0]), value)
             for domain in (self._known_domain, _DOMAIN):
-                value = domain.sub(lambda found: self.stand_in("domain", found[0]), value)
+                value = domain.sub(self._for_domain, value)
             return value
         if isinstance(value, list):
             return [self(each, is_size=is_size) for each in value]
@@ -65,6 +66,11 @@ class Mask:
 
     def stand_in(self, kind: str, text: str) -> str:
         return self._stand_ins.setdefault((kind, text), f"{kind}{len(self._stand_ins) + 1}")
+
+    def _for_domain(self, found: re.Match[str]) -> str:
+        """The default driver of devices keeps its name, since the groups that use it do not spell it out."""
+        is_default = found.string.endswith(DEVICE_DRIVER, 0, found.end())
+        return found[0] if is_default else self.stand_in("domain", found[0])
 
 
 def anonymous(plain: Object, mask: Mask) -> Object:

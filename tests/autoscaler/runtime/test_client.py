@@ -136,19 +136,25 @@ def test_a_broken_kubeconfig_is_named(tmp_path, content):
         load_credentials(str(tmp_path / "broken"))
 
 
-@pytest.mark.parametrize("status", [429, 503])
-def test_a_request_is_repeated_when_the_server_says(connect, monkeypatch, status):
-    monkeypatch.setattr(time, "sleep", (slept := []).append)
+@pytest.fixture
+def slept(monkeypatch):
+    """This thread's sleeps are listed instead of made. Other threads go on sleeping."""
+    lengths, own, sleep = [], threading.get_ident(), time.sleep
+    monkeypatch.setattr(
+        time, "sleep", lambda length: (lengths.append if threading.get_ident() == own else sleep)(length)
+    )
+    return lengths
 
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_request_is_repeated_when_the_server_says(connect, slept, status):
     connect({}).post(f"/{status}/2", {})
 
     assert slept == [7, 7]
 
 
 @pytest.mark.parametrize(("path", "attempts"), [("/429", 1), ("/429/99", 11)], ids=["no-retry-after", "endless"])
-def test_a_429_is_handed_on_in_the_end(connect, monkeypatch, path, attempts):
-    monkeypatch.setattr(time, "sleep", lambda _: None)
-
+def test_a_429_is_handed_on_in_the_end(connect, slept, path, attempts):
     with pytest.raises(ApiError) as refusal:
         connect({}).get(path)
 
