@@ -50,7 +50,7 @@ def play(plane: ControlPlane, build: Build, given: Input, manner: Manner) -> Tri
             played = replay.Replay(environment, loaded, vpa, given.own_flags)
             outcome = played.run(given.time_limit, manner)
         except SubjectError as error:
-            return Trial(failure=redact_text(getattr(error, "cause", str(error))))
+            return Trial(failure=redact_text(error.cause))
         subject = environment.drivers[-1].subject
         return Trial(
             render.with_pasted_names(outcome, environment.namespace, given.pasted_names),

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import msgspec
 
 from ..model.component import AUTOSCALER
-from ..model.expectations import Defect, Expectations
+from ..model.expectations import Defect, Expectations, shipped_files
 from ..model.folders import SUITES
 from ..providers.registry import PROVIDERS
 from ..repro import flags
@@ -82,7 +82,7 @@ SYMPTOMS = (
 
 @functools.cache
 def shipped() -> Expectations:
-    return Expectations(sorted((SUITES / "expectations").glob("*.yaml")), [SUITES], PROVIDERS)
+    return Expectations(shipped_files(), [SUITES], PROVIDERS)
 
 
 def suspects(

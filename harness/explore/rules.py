@@ -53,7 +53,7 @@ def violations(environment: CaseEnvironment, vpa: Vpa, scenario: Scenario) -> li
         played = replay.Replay(environment, replay.build(environment, scenario), vpa)
         outcome = played.run(NEVER, replay.Manner(gives_reasons=False, until=LONGEST_SCENE))
     except SubjectError as error:
-        return [Violation(CRASH, redact_text(getattr(error, "cause", str(error))))]
+        return [Violation(CRASH, redact_text(error.cause))]
     found = [Violation(INVARIANT, redact_text(fault.cause)) for fault in invariants.faults(environment)]
     judge = _Judge(environment, scenario, played)
     found += [*judge.limits(), *judge.protected_pods(), *judge.displaced_pods(), *judge.empty_nodes()]

@@ -4,14 +4,14 @@
 class SubjectError(AssertionError):
     """The subject misbehaved: it crashed, hung or broke an invariant. The case fails."""
 
-
-class BrokenSubjectError(SubjectError):
-    """The subject crashed or broke an invariant, which fails the case whatever the case asserted."""
-
     def __init__(self, message: str, cause: str | None = None) -> None:
         super().__init__(message)
         self.cause = cause or message
         """The message without any unrelated log lines. A known defect must name something in here."""
+
+
+class BrokenSubjectError(SubjectError):
+    """The subject crashed or broke an invariant, which fails the case whatever the case asserted."""
 
 
 class MissingFeatureError(Exception):
